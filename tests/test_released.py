@@ -1,0 +1,61 @@
+"""What the first release stored still opens, and its settings still give the same results."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from command_line import client_of, metrics_of, run, runs_in
+from released.make_version_1 import SAMPLES, SENTENCES, TRAININGS
+
+import superexp
+
+pytestmark = pytest.mark.filterwarnings("ignore::superexp.SuperexpWarning")
+RELEASED = Path(__file__).parent / "released/version-1"
+EXPECTED = json.loads((RELEASED / "expected.json").read_bytes())
+
+
+@pytest.fixture
+def project(tmp_path):
+    """The released run folder and store, moved to a new place."""
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    with closing(sqlite3.connect(tmp_path / "runs/mlflow.db")) as database:
+        database.executescript((RELEASED / "runs/mlflow.sql").read_text())
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_stored_tokenizer_encodes_as_it_did_and_survives_saving(name, tmp_path):
+    superexp.load(RELEASED / "tokenizers" / name).save(tmp_path / "again")
+    for folder in (RELEASED / "tokenizers" / name, tmp_path / "again"):
+        tokenizer = superexp.load(folder)
+        assert len(tokenizer.vocab) == EXPECTED[name]["size"]
+        assert tokenizer.encode_batch(SAMPLES) == EXPECTED[name]["ids"]
+        assert tokenizer.decode(EXPECTED[name]["ids"][0]) == EXPECTED[name]["decoded"]
+
+
+@pytest.mark.parametrize("name", sorted(set(TRAININGS) - {"unigram"}))  # Its trainer breaks ties at random.
+def test_the_same_settings_train_the_same_tokenizer(name, monkeypatch):
+    monkeypatch.chdir(RELEASED / "tokenizers")
+    tokenizer = superexp.train(SENTENCES * 2, **{"vocab": 340} | TRAININGS[name])
+    assert tokenizer.vocab == superexp.load(name).vocab
+    assert tokenizer.encode_batch(SAMPLES) == EXPECTED[name]["ids"]
+
+
+def test_the_store_is_reported_on_and_takes_new_runs_with_the_same_metrics(project):
+    assert "warning" not in run(project, "--out", "report", module="superexp.report").err
+    assert "superbpe-340-text" in (project / "report/report.html").read_text()
+    settings = ["corpus=files", "corpus.path=text.jsonl", "corpus.eval_path=text.jsonl", "vocab=340", "cache=false"]
+    run(project, *settings, "hydra.run.dir=runs/new")
+    assert [found.info.status for found in runs_in(client_of(project))] == ["FINISHED"] * 2
+    old, new = metrics_of(project / "runs/run"), metrics_of(project / "runs/new")
+    steady = [key for key in old if not key.endswith(("_seconds", "_mb"))]
+    assert {key: new[key] for key in steady} == pytest.approx({key: old[key] for key in steady})
+
+
+def test_the_run_folder_is_logged_to_a_new_store(tmp_path):
+    run(tmp_path, RELEASED / "runs/run", module="superexp.log")
+    (logged,) = runs_in(client_of(tmp_path))
+    assert logged.data.metrics == pytest.approx(metrics_of(RELEASED / "runs/run"))
