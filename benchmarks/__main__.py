@@ -13,10 +13,10 @@ import psutil
 from benchmarks.bench import Bench, Corpus
 from benchmarks.targets import PARTS, Comparison
 from benchmarks.workers import VOCAB
-from superexp._atomic import write_text
-from superexp._console import command, out, say
-from superexp._parallel import all_cores
 from superexp._reports.table import Cell, Column, Table
+from superexp._runtime.atomic import write_text
+from superexp._runtime.console import command, out, say
+from superexp._runtime.parallel import all_cores
 
 
 def _standard_corpora(folder: Path) -> list[Path | None]:

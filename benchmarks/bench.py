@@ -12,11 +12,11 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.workers import VOCAB
-from superexp._console import say
 from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
 from superexp._papers.plan import quoted
+from superexp._runtime.console import say
 
 
 class Cost(NamedTuple):
@@ -47,11 +47,11 @@ class Corpus:
 
     @property
     def bytes(self) -> int:
-        return self._text.census.bytes
+        return self._text.statistics.bytes
 
     @property
     def documents(self) -> int:
-        return self._text.census.documents
+        return self._text.statistics.documents
 
 
 def _read_ahead(*paths: str) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from superexp._console import command, out
+from superexp._runtime.console import command, out
 from superexp._tracking.location import Location
 from superexp._tracking.server import serving
 from superexp._tracking.store import Store

@@ -13,8 +13,8 @@ from tokenizers import models, pre_tokenizers, trainers
 
 import superexp
 from superexp._corpus.batches import batches_of
-from superexp._memory import PeakMemory
-from superexp._parallel import all_cores
+from superexp._runtime.memory import PeakMemory
+from superexp._runtime.parallel import all_cores
 from superexp._text.pretokenizers import NAMED
 
 VOCAB = 131_072

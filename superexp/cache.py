@@ -2,8 +2,8 @@
 
 import argparse
 
-from superexp._cache import Cache, cache_folder
-from superexp._memory import format_bytes
+from superexp._runtime.cache import Cache, cache_folder
+from superexp._runtime.memory import format_bytes
 
 __all__: list[str] = []
 

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from superexp._console import command, out
-from superexp._text.spelling import printable
+from superexp._runtime.console import command, out
+from superexp._text.token_text import printable
 from superexp._tracking.location import Location
 from superexp._tracking.record import RUN_FILE, Record
 from superexp._tracking.store import Store

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from superexp._algorithms.random_chunks import RandomChunk, RandomWhitespace
-from superexp._analysis import plots
-from superexp._analysis.details import Details
-from superexp._analysis.passages import passages
-from superexp._analysis.study import Study
 from superexp._corpus.batches import batches_of
 from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
-from superexp._engine.strings import Strings
+from superexp._evaluation import plots
+from superexp._evaluation.details import Details
+from superexp._evaluation.evaluation import Evaluation
+from superexp._evaluation.passages import passages
+from superexp._kernels.strings import Strings
+from superexp._models.tokenizer import Tokenizer
 from superexp._reports.figures import Picture
 from superexp._reports.report import Report, render
 from superexp._reports.table import Column, Table
-from superexp._text.spelling import readable
-from superexp._tokenizer.tokenizer import Tokenizer
+from superexp._text.token_text import readable
 from superexp._tracking.location import Location
 from superexp._tracking.store import Store
+from superexp.algorithms.random_chunks import RandomChunk, RandomWhitespace
 
 __all__ = ["chunk_lengths", "compare", "inspect", "speeches"]
 
@@ -55,7 +55,7 @@ def compare(
 
 def inspect(tokenizer: Tokenizer, texts: Iterable[str] = ()) -> _View:
     """A tokenizer's metrics, superwords, plots and redundancy; with `texts`, also what it does to them."""
-    study = Study(tokenizer, details := Details())
+    study = Evaluation(tokenizer, details := Details())
     if batches := list(batches_of(filter(None, texts))):
         study.evaluate(batches, len(tokenizer.vocab))
     files = dict(study.files(f"{len(tokenizer.vocab):,} tokens"))

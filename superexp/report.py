@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from superexp._console import command, out
 from superexp._reports.report import Report
-from superexp._text.spelling import printable
+from superexp._runtime.console import command, out
+from superexp._text.token_text import printable
 from superexp._tracking.location import Location
 from superexp._tracking.store import Store, as_key
 

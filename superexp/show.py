@@ -2,10 +2,10 @@
 
 import argparse
 
-from superexp._analysis.passages import cut
-from superexp._console import command, out, tokens_in_colour
-from superexp._text.spelling import printable
-from superexp._tokenizer.loading import open_any
+from superexp._evaluation.passages import cut
+from superexp._models.loading import open_any
+from superexp._runtime.console import command, out, tokens_in_colour
+from superexp._text.token_text import printable
 
 __all__: list[str] = []
 

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from superexp._console import command, say
 from superexp._corpus.sources import source_of
 from superexp._papers.plan import plan_of
 from superexp._papers.reproduce import NAMES, reproduce
+from superexp._runtime.console import command, say
 from superexp._tracking.location import Location
 from superexp._tracking.store import as_key
 

@@ -4,7 +4,7 @@ import argparse
 import signal
 import sys
 
-from superexp._console import command, out, say
+from superexp._runtime.console import command, out, say
 from superexp._tracking.location import DEFAULT_EXPERIMENT, Location
 from superexp._tracking.server import runs_table, serving
 from superexp._tracking.store import Store

@@ -12,12 +12,12 @@ import pyarrow.parquet
 import pytest
 
 from superexp import SuperexpError
-from superexp._algorithms.recipe import Recipe
-from superexp._algorithms.training import Training
-from superexp._algorithms.workshop import Workshop
 from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
+from superexp._training.resources import Resources
+from superexp._training.settings import TrainingSettings
+from superexp._training.training import Training
 
 NO_SPLIT = Split()
 COMPRESSORS = {
@@ -90,4 +90,4 @@ def refusal(path=None, **settings):
 
 
 def train_on(text, algorithm, cache=None, **recipe):
-    return Training(text, Recipe(**recipe), Workshop(1, 10**12, cache=cache))._run(algorithm)
+    return Training(text, TrainingSettings(**recipe), Resources(1, 10**12, cache=cache))._run(algorithm)

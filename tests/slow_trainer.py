@@ -86,7 +86,7 @@ def single_bytes(piece):
     return [bytes([byte]) for byte in piece]
 
 
-def replay(merges, symbols):
+def apply_merges(merges, symbols):
     for merge in merges:
         symbols = merge.apply(symbols)
     return symbols
@@ -138,7 +138,7 @@ class Trained:
 
     def encode(self, text):
         tokens = []
-        words = [replay(self.merges, single_bytes(pretoken)) for pretoken in self.cut(text)]
+        words = [apply_merges(self.merges, single_bytes(pretoken)) for pretoken in self.cut(text)]
         for whole, group in groupby(words, key=lambda word: len(word) == 1):
             symbols = [symbol for word in group for symbol in word]
             tokens += self._supermerge(symbols) if whole else symbols
@@ -161,7 +161,7 @@ def bpe(documents, size, cut, convention="huggingface", **rule):
 
 
 def stage_2(first, documents, size, cut, convention="huggingface", **rule):
-    pieces = [replay(first.merges, single_bytes(piece)) for document in documents for piece in cut(document)]
+    pieces = [apply_merges(first.merges, single_bytes(piece)) for document in documents for piece in cut(document)]
     vocab, merges = learn(pieces, first.vocab, size, convention, **rule)
     return Trained(vocab, cut, first.merges + merges)
 
@@ -169,7 +169,7 @@ def stage_2(first, documents, size, cut, convention="huggingface", **rule):
 def _runs(first, documents, merge_pattern):
     def eligible(word):
         text = word.decode()
-        alone = first.cut(text) == [word] and replay(first.merges, single_bytes(word)) == [word]
+        alone = first.cut(text) == [word] and apply_merges(first.merges, single_bytes(word)) == [word]
         return alone and regex.search(merge_pattern, text) is not None
 
     return [list(run) for document in documents for joins, run in groupby(first.cut(document), eligible) if joins]

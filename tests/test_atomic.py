@@ -2,7 +2,7 @@
 
 import pytest
 
-from superexp._atomic import draft_of, write_folder, write_json, write_text
+from superexp._runtime.atomic import atomic_write, write_folder, write_json, write_text
 
 
 def contents(folder):
@@ -11,7 +11,7 @@ def contents(folder):
 
 def test_an_interrupted_write_keeps_the_old_file(tmp_path):
     write_text(tmp_path / "a.txt", "old")
-    with pytest.raises(KeyboardInterrupt), draft_of(tmp_path / "a.txt") as draft:
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "a.txt") as draft:
         draft.write_text("half")
         raise KeyboardInterrupt
     assert contents(tmp_path) == {"a.txt": "old"}

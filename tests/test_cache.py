@@ -13,12 +13,12 @@ import pytest
 from corpus_files import documents, save, text_of, train_on, write
 
 from superexp import BPE, BoundlessBPE, SuperBPE, SuperexpWarning, _cache
-from superexp._algorithms.recipe import Recipe
-from superexp._algorithms.training import Training
-from superexp._algorithms.workshop import Workshop
-from superexp._cache import Cache, cache_folder
 from superexp._corpus.heldout import Split
-from superexp._progress import Progress
+from superexp._runtime.cache import Cache, cache_folder
+from superexp._runtime.progress import Progress
+from superexp._training.resources import Resources
+from superexp._training.settings import TrainingSettings
+from superexp._training.training import Training
 
 
 @pytest.fixture
@@ -133,9 +133,9 @@ class CountedSteps(Progress):
 
 
 def test_a_sweep_over_transitions_scans_and_trains_stage_1_once(cache, corpus):
-    workshop = Workshop(1, 10**12, steps := CountedSteps(), cache)
+    resources = Resources(1, 10**12, steps := CountedSteps(), cache)
     for transition in (300, 500, 400):
-        cached = Training(text_of(corpus), Recipe(vocab=600), workshop)._run(SuperBPE(transition=transition))
+        cached = Training(text_of(corpus), TrainingSettings(vocab=600), resources)._run(SuperBPE(transition=transition))
         assert_same(cached, train_on(text_of(corpus), SuperBPE(transition=transition), vocab=600))
     assert steps.titles == {"Scanning": 1, "Merging": 1, "Scanning for stage 2": 1, "Stage 2": 3}
 

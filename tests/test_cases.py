@@ -10,7 +10,7 @@ import pytest
 
 import superexp
 from superexp import BPE, BoundlessBPE, RandomWhitespace, SuperBPE, SuperexpError, SuperexpWarning
-from superexp._engine.steps import DELETE_TO_PAIR, TOKEN
+from superexp._kernels.merge_list import DELETE_TO_PAIR, TOKEN
 
 pytestmark = pytest.mark.filterwarnings("ignore::superexp.SuperexpWarning")
 

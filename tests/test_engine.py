@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import superexp
 from superexp import BPE, BoundlessBPE, RandomWhitespace, SuperBPE
-from superexp._engine import merger
-from superexp._engine.cells import weighted_stretches
-from superexp._engine.steps import COUNT, History
-from superexp._engine.strings import Strings
+from superexp._kernels import merger
+from superexp._kernels.merge_list import COUNT, MergeList
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import weighted_sequences
 
 pytestmark = pytest.mark.filterwarnings("ignore::superexp.SuperexpWarning")
 
@@ -130,8 +130,8 @@ def test_tokens_that_exist_already_keep_their_ids(tmp_path_factory, corpus, more
 
 @pytest.mark.parametrize("tau", [None, 0.9])
 def test_counts_take_64_bits(tau):
-    start, counts = History.of_bytes(), np.array([2**32 + 1, 5, 3 * 10**9, 2**40])
-    text = weighted_stretches(Strings.of([b"ef", b"cd", b"ab", b"gh"]), counts, start.byte_ids)
+    start, counts = MergeList.of_bytes(), np.array([2**32 + 1, 5, 3 * 10**9, 2**40])
+    text = weighted_sequences(Strings.of([b"ef", b"cd", b"ab", b"gh"]), counts, start.byte_ids)
     learner = merger.Merger(text, start, 300, merger.MergeRule(tau=tau))
     assert np.concatenate(list(learner))[:, COUNT].tolist() == sorted(counts, reverse=True)
     assert learner.history.tokens[256:] == [b"gh", b"ef", b"ab", b"cd"]

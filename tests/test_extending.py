@@ -9,7 +9,7 @@ from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers
 
 import superexp
 from superexp import BoundlessBPE, Pretrained, SuperBPE, SuperexpError
-from superexp._algorithms.training import Training
+from superexp._training.training import Training
 
 TEXT = "<s>Fellow-Citizens of the Senate, in 1791 of the United States <mask> ň 🙂</s>"
 

@@ -84,14 +84,14 @@ def test_a_document_over_the_limit_does_not_empty_the_evaluation(tmp_path):
 
 def test_fingerprints_follow_the_documents_and_not_their_storage(tmp_path):
     def fingerprint(path, **settings):
-        return text_of(path, SPLIT, **settings).census.fingerprint
+        return text_of(path, SPLIT, **settings).statistics.fingerprint
 
     stores = [save(tmp_path / f"a{kind}", TEXTS) for kind in [*FORMATS, ".jsonl.gz"]]
     stores += [shards(tmp_path / "shards", TEXTS, 8), write(tmp_path / "a.txt", "\r\n\r\n".join(TEXTS))]
     assert len({fingerprint(path, unit="line") for path in stores}) == 1
     assert len({fingerprint(path, unit="line", max_bytes=5000) for path in stores}) == 1
     others = [["ab", "c"], ["a", "bc"], ["c", "ab"], ["ab", "c", "c"]]
-    assert len({text_of(save(tmp_path / "b.csv", texts)).census.fingerprint for texts in others}) == len(others)
+    assert len({text_of(save(tmp_path / "b.csv", texts)).statistics.fingerprint for texts in others}) == len(others)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])

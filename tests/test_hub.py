@@ -61,7 +61,7 @@ def test_configs_splits_and_data_files(minipile):
     assert read(minipile, kind="hub", config="tk") == ["salam"]
     assert read(minipile, kind="hub", data_files="data/train-00001-*") == ROWS[1500:]
     test = text_of(minipile, kind="hub", split="test")
-    assert (documents(test), test.census.skipped) == (["a test"], 2)
+    assert (documents(test), test.statistics.skipped) == (["a test"], 2)
 
 
 @pytest.mark.parametrize(("first_row", "rows"), [(0, 1707), (1707, None), (1024, 1024), (2999, 5)])

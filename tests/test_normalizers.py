@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import superexp
 from superexp import SuperexpError
-from superexp._engine.strings import Strings
+from superexp._kernels.strings import Strings
 from superexp._text.normalizers import Normalizer
 
 PROFILES = ["nfc", "nfkc", "nfd", "nfkd", "lower", "fold", "latin_accents", "turkish", "arabic"]

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from superexp._parallel import ordered_map
+from superexp._runtime.parallel import ordered_map
 
 
 def test_results_keep_their_order_when_a_later_item_finishes_first():

@@ -11,7 +11,7 @@ import superexp
 from superexp import RandomChunk, RandomWhitespace, SuperexpWarning
 from superexp._corpus import batches
 from superexp._corpus import text as corpus_text
-from superexp._engine.strings import Strings
+from superexp._kernels.strings import Strings
 
 TABLE = np.repeat([0.044, 0.091, 0.146, 0.171, 0.185, 0.171, 0.146, 0.091, 0.044, 0.011], 2)
 

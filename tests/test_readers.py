@@ -198,7 +198,7 @@ def test_bad_bytes_can_be_let_through(tmp_path, name, content, errors, expected)
 def test_null_and_empty_texts_are_skipped_and_counted(tmp_path, kind):
     text = text_of(save(tmp_path / f"a{kind}", [None, "a", "", "bc", None]))
     assert documents(text) == ["a", "bc"]
-    assert (text.census.documents, text.census.skipped, text.census.bytes) == (2, 3, 3)
+    assert (text.statistics.documents, text.statistics.skipped, text.statistics.bytes) == (2, 3, 3)
 
 
 def test_empty_files_are_skipped_and_counted(tmp_path):
@@ -206,7 +206,7 @@ def test_empty_files_are_skipped_and_counted(tmp_path):
     write(tmp_path / "b.txt.gz", gzip.compress(b""))
     write(tmp_path / "c.parquet", columnar(pa.table({"text": [None]}), pyarrow.parquet.ParquetWriter))
     text = text_of(write(tmp_path / "d.txt", "d").parent)
-    assert (documents(text), text.census.skipped) == (["d"], 3)
+    assert (documents(text), text.statistics.skipped) == (["d"], 3)
 
 
 def test_documents_longer_than_a_batch(tmp_path):
@@ -230,7 +230,10 @@ def test_sotu_is_one_document_a_speech(speeches):
 
 def test_stdlib_is_pythons_own_source_without_tests_or_packages():
     root = Path(sysconfig.get_path("stdlib"))
-    census = text_of(kind="stdlib").census
-    assert census.bytes_by_source[json.__file__] == Path(json.__file__).stat().st_size
-    assert census.bytes > 5_000_000
-    assert not {Path(file).relative_to(root).parts[0] for file in census.bytes_by_source} & {"test", "site-packages"}
+    statistics = text_of(kind="stdlib").statistics
+    assert statistics.bytes_by_source[json.__file__] == Path(json.__file__).stat().st_size
+    assert statistics.bytes > 5_000_000
+    assert not {Path(file).relative_to(root).parts[0] for file in statistics.bytes_by_source} & {
+        "test",
+        "site-packages",
+    }

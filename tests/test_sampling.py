@@ -34,7 +34,7 @@ def test_a_budget_samples_all_files_in_either_stage(folder, sources):
         taken = documents(text)
         english = 40 * len(set(taken) & set(ENGLISH))
         assert 8_500 < english < 11_500
-        assert text.census.bytes_by_source == {str(sources["en"]): english, str(sources["tk"]): QUARTER - english}
+        assert text.statistics.bytes_by_source == {str(sources["en"]): english, str(sources["tk"]): QUARTER - english}
         assert taken == sorted(set(taken)) == documents(text)
 
 
@@ -63,7 +63,7 @@ def test_head_reads_and_counts_nothing_beyond_its_end(tmp_path):
     save(tmp_path / "a.jsonl", ["ab", "", "too long", "", "c"])
     write(tmp_path / "b.jsonl", "broken")
     text = text_of(tmp_path, max_bytes=4, sample="head")
-    assert (documents(text), text.census.skipped) == (["ab"], 1)
+    assert (documents(text), text.statistics.skipped) == (["ab"], 1)
 
 
 @pytest.mark.parametrize("sample", ["uniform", "head"])
@@ -75,25 +75,25 @@ def test_a_budget_smaller_than_any_document(folder, sample):
 
 @pytest.mark.filterwarnings("error")
 def test_a_mix_shares_its_budget_by_weight(sources):
-    assert mix(sources, [3, 1], max_bytes=QUARTER).census.bytes_by_source == {"en": 15_000, "tk": 5_000}
+    assert mix(sources, [3, 1], max_bytes=QUARTER).statistics.bytes_by_source == {"en": 15_000, "tk": 5_000}
     assert documents(mix(sources, [3, 1], max_bytes=160, sample="head")) == ENGLISH[:3] + TURKMEN[:1]
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_mix_without_a_budget_is_the_largest_that_keeps_its_weights(sources):
-    assert mix(sources, [0.2, 0.8]).census.bytes_by_source == {"en": 10_000, "tk": 40_000}
+    assert mix(sources, [0.2, 0.8]).statistics.bytes_by_source == {"en": 10_000, "tk": 40_000}
     capped = {"en": {"path": sources["en"], "max_bytes": 400, "sample": "head"}, "tk": sources["tk"]}
-    assert text_of(kind="mix", sources=capped).census.bytes_by_source == {"en": 400, "tk": 400}
+    assert text_of(kind="mix", sources=capped).statistics.bytes_by_source == {"en": 400, "tk": 400}
 
 
 def test_a_source_short_of_its_share_is_used_once_with_a_warning(sources):
     with pytest.warns(SuperexpWarning, match=r"'tk' has 40\.0 kB, less than its share of 90\.0 kB"):
-        assert mix(sources, [1, 9], max_bytes=100_000).census.bytes_by_source == {"en": 10_000, "tk": 40_000}
+        assert mix(sources, [1, 9], max_bytes=100_000).statistics.bytes_by_source == {"en": 10_000, "tk": 40_000}
 
 
 def test_a_source_never_drops_out_of_a_mix_silently(tmp_path, sources):
     with pytest.warns(SuperexpWarning, match="no document of source 'tk' fits its share of 20 bytes"):
-        assert mix(sources, [99, 1], max_bytes=2000).census.bytes_by_source["tk"] == 0
+        assert mix(sources, [99, 1], max_bytes=2000).statistics.bytes_by_source["tk"] == 0
     empty = sources | {"none": write(tmp_path / "empty.txt", "")}
     assert refusal(kind="mix", sources=empty).startswith("corpus.sources.none: has no text to train on")
 
@@ -120,15 +120,15 @@ def test_a_second_stage_on_another_corpus_is_read_alike_but_has_its_own_budget(t
     first = text_of(write(tmp_path / "en.txt", "\n".join(ENGLISH)), unit="line", max_bytes=40)
     other = write(tmp_path / "tk.txt", "\n".join(TURKMEN))
     assert documents(first.variant(other, None, "algo.stage2_corpus")) == TURKMEN
-    assert first.variant(other, 400, "algo.stage2_corpus").census.documents == 10
-    assert first.variant({"path": other, "unit": "file"}, None, "algo.stage2_corpus").census.documents == 1
+    assert first.variant(other, 400, "algo.stage2_corpus").statistics.documents == 10
+    assert first.variant({"path": other, "unit": "file"}, None, "algo.stage2_corpus").statistics.documents == 1
     with pytest.raises(SuperexpError, match=r"^algo\.stage2_corpus='absent' matches no file"):
         first.variant("absent", None, "algo.stage2_corpus")
 
 
 def test_a_one_shot_iterator_serves_every_pass():
     text = Text.of_stream(stream_of(iter(ENGLISH + TURKMEN)), 0)
-    assert text.variant(None, QUARTER, "algo.stage2_bytes").census.bytes == QUARTER
+    assert text.variant(None, QUARTER, "algo.stage2_bytes").statistics.bytes == QUARTER
     assert documents(text) == documents(text) == ENGLISH + TURKMEN
 
 

@@ -7,7 +7,7 @@ import slow_trainer as slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superexp._engine.strings import Strings
+from superexp._kernels.strings import Strings
 from superexp._text.automata import automaton_of, one_of_each_kind
 from superexp._text.characters import character_classes, measure_classes
 from superexp._text.pretokenizers import NAMED, PAPER, SCANNED_PATTERNS, STANDARD, PreTokenizer

@@ -4,8 +4,8 @@ import pytest
 
 import superexp
 from superexp import BPE, BoundlessBPE, Pretrained, RandomChunk, RandomWhitespace, SuperBPE, SuperexpError
-from superexp._algorithms.recipe import Recipe
-from superexp._tokenizer.model import Roles
+from superexp._models.model import Roles
+from superexp._training.settings import TrainingSettings
 
 
 def refusal(function, **settings):
@@ -20,12 +20,12 @@ def refusal(function, **settings):
     [("128k", 128_000), ("128Ki", 131_072), (131072, 131_072), (1e5, 100_000), ("1.5k", 1500), ("50_000", 50_000)],
 )
 def test_sizes_in_tokens(written, size):
-    assert Recipe(vocab=written).vocab == size
+    assert TrainingSettings(vocab=written).vocab == size
 
 
 @pytest.mark.parametrize(("written", "size"), [("1GB", 10**9), ("512MiB", 2**29), ("1.5 kb", 1500), (70, 70)])
 def test_sizes_in_bytes(written, size):
-    assert Recipe(memory_limit=written).memory_limit == size
+    assert TrainingSettings(memory_limit=written).memory_limit == size
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,8 @@ def test_wrong_settings_of_an_algorithm(algorithm, settings, message):
 
 
 def test_roles_go_to_the_named_special_tokens():
-    recipe = Recipe(special_tokens=["<e>", "<p>"], export={"pad": "<p>", "model_max_length": 2048})
+    recipe = TrainingSettings(special_tokens=["<e>", "<p>"], export={"pad": "<p>", "model_max_length": 2048})
     assert recipe.export.assign(recipe.special_tokens, Roles()) == Roles("<e>", "<e>", "<p>", 2048)
-    assert refusal(Recipe, export={"pad": "<p>"}).startswith("export.pad='<p>': must be one of special_tokens")
+    assert refusal(TrainingSettings, export={"pad": "<p>"}).startswith(
+        "export.pad='<p>': must be one of special_tokens"
+    )

@@ -69,7 +69,7 @@ def test_what_is_not_text_is_refused(tokenizer, texts, message):
 
 def test_batches_and_threads_change_nothing(speeches, monkeypatch):
     tokenizer = superexp.train(speeches[:4], "boundlessbpe", 1100)
-    monkeypatch.setattr("superexp._tokenizer.tokenizer.BATCH_BYTES", 20_000)
+    monkeypatch.setattr("superexp._models.tokenizer.BATCH_BYTES", 20_000)
     assert tokenizer.encode_batch(speeches[:20], threads=3) == list(map(tokenizer.encode, speeches[:20]))
 
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError
-from superexp._memory import format_bytes
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.memory import format_bytes
 
 MAX_DOCUMENT_BYTES = 256_000_000
 BATCH_BYTES = 1 << 22

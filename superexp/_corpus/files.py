@@ -17,8 +17,8 @@ from superexp._corpus.json_text import read_json, read_json_lines
 from superexp._corpus.plain_text import read_plain_text
 from superexp._corpus.reading import READ_BYTES, Reading, format_of
 from superexp._corpus.tables import read_arrow, read_parquet, read_separated
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError, one_line
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError, one_line
 
 _READERS: dict[str, Callable[[Path, Reading], Iterator[Strings]]] = {
     ".txt": read_plain_text,

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import xxhash
 
-from superexp._engine.jit import Array
-from superexp._engine.strings import Strings
+from superexp._kernels.jit import Array
+from superexp._kernels.strings import Strings
 
 
 def text_hashes(documents: Strings) -> Array:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from superexp._corpus.batches import column_texts
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError, one_line
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError, one_line
 
 _TIMEOUT_SECONDS = 10
 

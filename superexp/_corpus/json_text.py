@@ -12,8 +12,8 @@ import pyarrow.json
 
 from superexp._corpus.batches import is_too_large, missing_column, packed, too_large
 from superexp._corpus.reading import Reading, utf8_blocks, whole_lines
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError
 
 _WHITESPACE = re.compile(r"[ \t\r\n]*")
 _FIRST_RECORD = re.compile(rb"\s*\{")

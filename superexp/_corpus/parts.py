@@ -12,14 +12,14 @@ from superexp._corpus.batches import Batch, is_too_large, too_large
 from superexp._corpus.heldout import LowestHashes, Split, text_hashes
 from superexp._corpus.sources import Sample
 from superexp._corpus.streams import Stream
-from superexp._engine.jit import Array
-from superexp._engine.strings import Strings
-from superexp._errors import warn
+from superexp._kernels.jit import Array
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import warn
 
 ALL_HELD_OUT = "every document was held out; set corpus.heldout=0, or a smaller corpus.unit"
 
 
-class Sifted(NamedTuple):
+class FilteredBatch(NamedTuple):
     """A batch, and for each of its documents a hash and two flags."""
 
     batch: Batch
@@ -67,7 +67,7 @@ class Part:
             return Split()
         return self.split
 
-    def _sift_all(self) -> Iterator[Sifted]:
+    def _sift_all(self) -> Iterator[FilteredBatch]:
         """A pass that goes far enough also finds the documents to evaluate on."""
         split, read, trained = self._split_in_force, 0, 0
         lowest = LowestHashes(int(split.max_bytes * self.weight))
@@ -87,11 +87,11 @@ class Part:
             training = ~held & (lengths > 0)
             in_reach = trained + np.cumsum(lengths * training) <= reach
             trained += int(lengths[training].sum())
-            yield Sifted(Batch(documents, self.name or source), hashes, training, in_reach)
+            yield FilteredBatch(Batch(documents, self.name or source), hashes, training, in_reach)
         if self._heldout is None:
             self._heldout = lowest.documents()
 
-    def sift(self) -> Iterator[Sifted]:
+    def sift(self) -> Iterator[FilteredBatch]:
         """Every batch, or those up to the end of a head sample."""
         for sifted in self._sift_all():
             yield sifted

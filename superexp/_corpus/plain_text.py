@@ -9,7 +9,7 @@ import numpy as np
 
 from superexp._corpus.batches import is_too_large, packed, too_large
 from superexp._corpus.reading import Reading, whole_lines
-from superexp._engine.strings import Strings
+from superexp._kernels.strings import Strings
 
 _BLOCK_BYTES = 64_000
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pydantic import field_validator
 
 from superexp._corpus.batches import BATCH_BYTES, is_too_large, too_large
-from superexp._errors import SuperexpError
-from superexp._settings import Settings
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.settings import Settings
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".xz": "xz"}
 READ_BYTES = 1 << 19

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from superexp._corpus.parts import ALL_HELD_OUT, Part
-from superexp._engine.jit import Array
-from superexp._errors import SuperexpError, warn
-from superexp._memory import format_bytes
+from superexp._kernels.jit import Array
+from superexp._runtime.errors import SuperexpError, warn
+from superexp._runtime.memory import format_bytes
 
 
 def _uniform(lengths: Array, budget: int, seed: list[int]) -> Array:

@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from superexp._cache import digest
 from superexp._corpus import hub
 from superexp._corpus.batches import batches_of, rebatch, row_range
 from superexp._corpus.files import Snapshot, find_files, is_saved_dataset, local_path
 from superexp._corpus.reading import Reading, Unit
-from superexp._corpus.streams import FileStream, Listed, Replay, Stream
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError
-from superexp._settings import ByteCount, Number, Positive, Whole
+from superexp._corpus.streams import FileStream, Listed, SpooledStream, Stream
+from superexp._kernels.strings import Strings
+from superexp._runtime.cache import digest
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.settings import ByteCount, Number, Positive, Whole
 
 Sample = Literal["uniform", "head"]
 PathText = Annotated[str, Field(min_length=1), BeforeValidator(lambda p: str(p) if isinstance(p, Path) else p)]
@@ -25,7 +25,7 @@ PathText = Annotated[str, Field(min_length=1), BeforeValidator(lambda p: str(p) 
 
 def stream_of(texts: Iterable[str]) -> Stream:
     """A program's own texts. Only a list or a tuple is trusted to give the same ones twice."""
-    return Listed(texts) if isinstance(texts, list | tuple) else Replay(batches_of(texts), "texts")
+    return Listed(texts) if isinstance(texts, list | tuple) else SpooledStream(batches_of(texts), "texts")
 
 
 class Source(Reading):
@@ -132,7 +132,7 @@ class Hub(Source):
                 yield documents
 
         settings = self._selection, self.options, self.column, self.first_row, self.rows
-        replay = Replay(rows := chosen(), self.path, lambda: digest(content(), settings))
+        replay = SpooledStream(rows := chosen(), self.path, lambda: digest(content(), settings))
         weakref.finalize(replay, rows.close)  # Left half read until Python exits, `datasets` prints a traceback.
         return replay
 

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from superexp._cache import digest
 from superexp._corpus.batches import Batch, batches_of
 from superexp._corpus.files import Snapshot, read_file
 from superexp._corpus.reading import COMPRESSIONS, Reading
-from superexp._engine.strings import Strings
-from superexp._spool import Spool
+from superexp._kernels.strings import Strings
+from superexp._runtime.cache import digest
+from superexp._runtime.spool import Spool
 
 
 class Stream(ABC):
@@ -43,7 +43,7 @@ class FileStream(Stream):
         return digest(self._snapshot.digest, self._reading.model_dump(include=set(Reading.model_fields)))
 
 
-class Replay(Stream):
+class SpooledStream(Stream):
     """Reads its batches once, and keeps them in a temporary file for the next time."""
 
     remote = True

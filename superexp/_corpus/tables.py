@@ -16,8 +16,8 @@ import pyarrow.parquet
 
 from superexp._corpus.batches import MAX_DOCUMENT_BYTES, column_texts, missing_column, packed
 from superexp._corpus.reading import COMPRESSIONS, Reading, format_of, open_bytes, whole_lines
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError, one_line
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError, one_line
 
 _ABOVE_HEADER = re.compile(r"[,;\s]*|sep=.\s*")  # An empty row, or Excel's note of the separator.
 _NO_SEPARATOR = "\x1f"  # With one column, commas and tabs are part of the text.

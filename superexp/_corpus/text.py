@@ -8,20 +8,20 @@ from functools import cached_property
 import numpy as np
 import xxhash
 
-from superexp._cache import digest
 from superexp._corpus.batches import Batch, rebatch
 from superexp._corpus.heldout import Split
 from superexp._corpus.parts import ALL_HELD_OUT, Part
 from superexp._corpus.sampling import choose
 from superexp._corpus.sources import Files, Mix, Source
 from superexp._corpus.streams import Stream
-from superexp._engine.jit import Array
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError
+from superexp._kernels.jit import Array
+from superexp._kernels.strings import Strings
+from superexp._runtime.cache import digest
+from superexp._runtime.errors import SuperexpError
 
 
 @dataclass
-class Census:
+class CorpusStatistics:
     """What one pass over a text took."""
 
     documents: int = 0
@@ -72,7 +72,7 @@ class Text:
         self._subsample = subsample  # In bytes: a uniform sample of what the parts' own budgets leave.
         self._balanced = isinstance(source, Mix) and source.max_bytes is None
         self.setting = setting
-        self._census: Census | None = None
+        self._statistics: CorpusStatistics | None = None
 
     @classmethod
     def of_stream(cls, stream: Stream, seed: int) -> "Text":
@@ -95,12 +95,12 @@ class Text:
         return rebatch(self._taken())
 
     @property
-    def census(self) -> Census:
-        if self._census is None:
+    def statistics(self) -> CorpusStatistics:
+        if self._statistics is None:
             for _ in self._taken():
                 pass
-        assert self._census is not None
-        return self._census
+        assert self._statistics is not None
+        return self._statistics
 
     def heldout(self) -> Strings:
         """The documents to evaluate on. A mix's sources share the bytes by their weights."""
@@ -132,30 +132,30 @@ class Text:
         return choose(self._parts, self._seed, balanced=self._balanced, subsample=self._subsample)
 
     def _taken(self) -> Iterator[Strings]:
-        census = Census()
+        statistics = CorpusStatistics()
         for number, part in enumerate(self._parts):
             choice = self._choices[number] if self._is_sampled else None
             for (documents, source), hashes, training, in_reach in part.sift():
                 taken = training & in_reach
                 if choice is not None:
                     taken[training], choice = np.split(choice, [np.count_nonzero(training)])
-                census.skipped += int(np.count_nonzero(in_reach & (documents.lengths == 0)))
-                census.add(batch := Batch(documents.where(taken), source), hashes[taken])
+                statistics.skipped += int(np.count_nonzero(in_reach & (documents.lengths == 0)))
+                statistics.add(batch := Batch(documents.where(taken), source), hashes[taken])
                 yield batch.documents
-        if not census.documents:
-            raise SuperexpError(f"{self._place}: {self._why_empty(census)}")
-        self._census = census
+        if not statistics.documents:
+            raise SuperexpError(f"{self._place}: {self._why_empty(statistics)}")
+        self._statistics = statistics
 
     @property
     def _place(self) -> str:
         path = getattr(self._source, "path", None)
         return f"{self.setting}={path!r}" if path and self._subsample is None else self.setting
 
-    def _why_empty(self, census: Census) -> str:
+    def _why_empty(self, statistics: CorpusStatistics) -> str:
         if any(len(part.lengths()) for part in self._parts):
             budget = "it" if self._subsample else "corpus.max_bytes"
             return f"no document fits the byte budget; raise {budget}, or set a smaller corpus.unit"
         if self._parts[0].is_all_held_out():
             return ALL_HELD_OUT
         hint = "; check the files, and corpus.column if they have columns" if self._source else ""
-        return f"the corpus is empty ({census.skipped} null or empty texts){hint}"
+        return f"the corpus is empty ({statistics.skipped} null or empty texts){hint}"

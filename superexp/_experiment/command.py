@@ -12,16 +12,16 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 import superexp
-from superexp._console import command, err, explain, say
-from superexp._errors import one_line
 from superexp._experiment.credentials import refuse_credentials
 from superexp._experiment.hydra_errors import hydra_errors_explained
 from superexp._experiment.launch import Launch, launch_id
 from superexp._experiment.stopping import on_stop
 from superexp._experiment.sweep import Sweep
 from superexp._experiment.task import task
-from superexp._memory import limit_heaps
-from superexp._parallel import all_cores
+from superexp._runtime.console import command, err, explain, say
+from superexp._runtime.errors import one_line
+from superexp._runtime.memory import limit_heaps
+from superexp._runtime.parallel import all_cores
 
 _PACKAGE = Path(superexp.__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.

@@ -2,7 +2,7 @@
 
 import re
 
-from superexp._errors import SuperexpError
+from superexp._runtime.errors import SuperexpError
 from superexp._tracking.location import without_credentials
 
 _SECRET_KEY = re.compile(

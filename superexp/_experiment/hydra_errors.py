@@ -8,7 +8,7 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from superexp._errors import SuperexpError, one_line
+from superexp._runtime.errors import SuperexpError, one_line
 
 
 def _unknown_setting(error: OmegaConfBaseException) -> str | None:

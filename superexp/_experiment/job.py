@@ -9,20 +9,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import superexp
-from superexp._algorithms.workshop import Workshop
-from superexp._cache import Cache, code_version, digest
-from superexp._console import Bars, Lines, err, explain, say, warnings_shown
-from superexp._errors import SuperexpError, one_line
 from superexp._experiment import compiling, publishing
 from superexp._experiment.launch import Launch
 from superexp._experiment.settings import RunSettings
 from superexp._experiment.stopping import on_stop
 from superexp._experiment.summary import print_summary, shown_path
 from superexp._experiment.texts import Texts
-from superexp._memory import default_limit, release_unused
-from superexp._parallel import all_cores
+from superexp._runtime.cache import Cache, code_version, digest
+from superexp._runtime.console import Bars, Lines, err, explain, say, warnings_shown
+from superexp._runtime.errors import SuperexpError, one_line
+from superexp._runtime.memory import default_limit, release_unused
+from superexp._runtime.parallel import all_cores
 from superexp._tracking.record import Record, holds_another_result
 from superexp._tracking.store import Store
+from superexp._training.resources import Resources
 
 
 def _clear_earlier_jobs() -> None:
@@ -36,15 +36,15 @@ def _clear_earlier_jobs() -> None:
 class Job:
     def __init__(self, settings: RunSettings, config: str, folder: Path, launch: Launch, number: int) -> None:
         self._settings, self._config, self._folder, self._launch = settings, config, folder, launch
-        self._texts, self._housekeeping = Texts(settings), settings.housekeeping
-        self._inputs = settings.algorithm._inputs(self._texts.training) if launch.sweep else []
+        self._texts, self._runtime = Texts(settings), settings.runtime
+        self._inputs = settings.algorithm.other_inputs(self._texts.training) if launch.sweep else []
         self._prefix = f"[{number + 1}/{launch.jobs}] " if launch.sweep else ""
         params = settings.params
         shown = [key for key in launch.swept if key in params and key not in ("algo", "vocab", "corpus")]
         name = " ".join([settings.name, *(f"{key.rpartition('.')[2]}={params[key]}" for key in shown)])
         tags = {"job": f"{launch.id}/{number}", "settings": settings.digest, "version": superexp.__version__}
         tags |= {"sweep": launch.sweep} if launch.sweep else {}
-        self.record = Record(name[:200], self._housekeeping.tracking.experiment, params, tags)
+        self.record = Record(name[:200], self._runtime.tracking.experiment, params, tags)
 
     def _key(self) -> str | None:
         """Equal for the same settings, text and code."""
@@ -60,18 +60,18 @@ class Job:
         """Take a finished run's id instead of training, if a sweep may."""
         if self._launch.sweep and (key := self._key()):
             self.record.tags["key"] = key
-            if not self._housekeeping.rerun:
-                found = Store(self._housekeeping.location).reuse(self.record.experiment, key, self._launch.sweep)
+            if not self._runtime.rerun:
+                found = Store(self._runtime.location).reuse(self.record.experiment, key, self._launch.sweep)
                 self.record.run_id = found or ""
         return bool(self.record.run_id)
 
-    def _workshop(self) -> Workshop:
+    def _resources(self) -> Resources:
         recipe, sharers = self._settings.recipe, self._launch.side_by_side
         threads = recipe.threads or max(1, all_cores() // sharers)
         os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # For `tokenizers`.
         progress = Bars() if err.is_terminal and sharers == 1 else Lines(self._prefix)
-        cache = Cache.open(self._housekeeping.cache_limit) if self._housekeeping.cache else None
-        return Workshop(threads, recipe.memory_limit or default_limit() // sharers, progress, cache)
+        cache = Cache.open(self._runtime.cache_limit) if self._runtime.cache else None
+        return Resources(threads, recipe.memory_limit or default_limit() // sharers, progress, cache)
 
     @contextmanager
     def _tracked(self, store: Store) -> Iterator[None]:
@@ -93,8 +93,8 @@ class Job:
     def run(self) -> None:
         from superexp._experiment.run import Run  # It loads matplotlib, which a refused setting need not wait for.
 
-        record, folder, location, hub = self.record, self._folder, self._housekeeping.location, self._settings.hub
-        if not self._housekeeping.overwrite and holds_another_result(folder, self._config):
+        record, folder, location, hub = self.record, self._folder, self._runtime.location, self._settings.hub
+        if not self._runtime.overwrite and holds_another_result(folder, self._config):
             raise SuperexpError(
                 f"{folder} holds an earlier result; choose another hydra.run.dir, or set overwrite=true"
             )
@@ -103,7 +103,7 @@ class Job:
         store = Store(location)
         _clear_earlier_jobs()
         with warnings_shown(record.warnings, self._prefix), compiling.announced(say), self._tracked(store):
-            sample = Run(self._settings, self._texts, self._workshop(), record, folder).carry_out(self._config)
+            sample = Run(self._settings, self._texts, self._resources(), record, folder).carry_out(self._config)
             try:
                 store.finish(record, folder)
             except SuperexpError as error:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from superexp._atomic import write_json
+from superexp._runtime.atomic import write_json
 
 
 @dataclass(frozen=True)

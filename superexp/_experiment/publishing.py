@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from superexp._errors import SuperexpError, one_line
 from superexp._experiment.settings import HubChoice
 from superexp._reports.table import Column, Table, markdown_text
+from superexp._runtime.errors import SuperexpError, one_line
 from superexp._tracking.record import Record
 
 

@@ -10,15 +10,15 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from superexp._algorithms.recipe import Recipe
-from superexp._algorithms.training import Algorithm
-from superexp._cache import digest
 from superexp._corpus.sources import PathText, Source, source_of
-from superexp._errors import SuperexpError, one_line
 from superexp._experiment.credentials import refuse_credentials
-from superexp._settings import ByteCount, Number, Settings
+from superexp._runtime.cache import digest
+from superexp._runtime.errors import SuperexpError, one_line
+from superexp._runtime.settings import ByteCount, Number, Settings
 from superexp._tracking.location import DEFAULT_EXPERIMENT, Location
 from superexp._tracking.store import as_key
+from superexp._training.settings import TrainingSettings
+from superexp._training.training import Algorithm
 
 _Elsewhere = PathText | dict[str, Any]  # A path, or the settings of a source.
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
@@ -63,7 +63,7 @@ class TrackingChoice(Settings):
     sweep: _Name | None = None
 
 
-class Housekeeping(Settings):
+class RuntimeSettings(Settings):
     """The settings that cannot change a result."""
 
     runs_dir: PathText = "runs"
@@ -117,11 +117,11 @@ def _short_size(size: int) -> str:
 @dataclass(frozen=True)
 class RunSettings:
     algorithm: Algorithm
-    recipe: Recipe
+    recipe: TrainingSettings
     source: Source
     evaluation: EvaluationChoice
     hub: HubChoice
-    housekeeping: Housekeeping
+    runtime: RuntimeSettings
     choices: Mapping[str, str]  # The option chosen from each config group.
 
     @classmethod
@@ -130,12 +130,12 @@ class RunSettings:
             refuse_credentials(key, value)
         algo, corpus, export = (_section(config, name) for name in ("algo", "corpus", "export"))
         rest = {name: value for name, value in config.items() if name not in ("algo", "corpus", "table")}
-        housekeeping = Housekeeping(**_take(rest, Housekeeping))
+        runtime = RuntimeSettings(**_take(rest, RuntimeSettings))
         hub, evaluation = HubChoice(**_take(export, HubChoice)), EvaluationChoice(**_take(corpus, EvaluationChoice))
         rest["export"] = export
-        recipe, algorithm = Recipe(**rest), _algorithm(algo)
-        algorithm._check(recipe.vocab)
-        return cls(algorithm, recipe, source_of(corpus), evaluation, hub, housekeeping, choices)
+        recipe, algorithm = TrainingSettings(**rest), _algorithm(algo)
+        algorithm.check_vocab(recipe.vocab)
+        return cls(algorithm, recipe, source_of(corpus), evaluation, hub, runtime, choices)
 
     @property
     def params(self) -> dict[str, str]:
@@ -152,7 +152,11 @@ class RunSettings:
         params = {"algo": self.choices["algo"], "corpus": self.choices["corpus"], **cuts} | dict(
             _flat(recipe | sections)
         )
-        unused = () if self.algorithm._trains else ("vocab", "pretokenizer", "normalizer", "special_tokens", "export")
+        unused = (
+            ()
+            if self.algorithm.learns_from_text
+            else ("vocab", "pretokenizer", "normalizer", "special_tokens", "export")
+        )
         return {key: value for key, value in params.items() if key.split(".")[0] not in unused}
 
     @property
@@ -163,7 +167,11 @@ class RunSettings:
     def name(self) -> str:
         """Such as superbpe-128k-sotu."""
         params, corpus = self.params, self.choices["corpus"]
-        size = _short_size(self.recipe.vocab) if self.algorithm._trains else PurePath(params.get("algo.name", "")).name
+        size = (
+            _short_size(self.recipe.vocab)
+            if self.algorithm.learns_from_text
+            else PurePath(params.get("algo.name", "")).name
+        )
         if corpus in ("files", "hub"):
             literal = [part for part in PurePath(params["corpus.path"]).parts if not re.search(r"[*?]|^[./]+$", part)]
             corpus = literal[-1].split(".")[0] or corpus if literal else corpus

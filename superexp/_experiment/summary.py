@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from superexp._console import out, tokens_in_colour
-from superexp._memory import format_bytes
-from superexp._text.spelling import printable
+from superexp._runtime.console import out, tokens_in_colour
+from superexp._runtime.memory import format_bytes
+from superexp._text.token_text import printable
 from superexp._tracking.location import DEFAULT_EXPERIMENT, Location
 from superexp._tracking.record import Record
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
-from superexp._console import out, say
-from superexp._errors import SuperexpError
 from superexp._experiment.launch import Launch
 from superexp._experiment.outcome import outcomes
-from superexp._experiment.settings import Housekeeping
+from superexp._experiment.settings import RuntimeSettings
 from superexp._experiment.summary import shown_path, ui_hint
-from superexp._parallel import all_cores
+from superexp._runtime.console import out, say
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.parallel import all_cores
 from superexp._tracking.store import Store, as_key
 
 
@@ -29,13 +29,15 @@ def _side_by_side(config: DictConfig, jobs: int) -> int:
 
 class Sweep:
     def __init__(self, config: DictConfig) -> None:
-        settings = OmegaConf.to_container(OmegaConf.masked_copy(config, list(Housekeeping.model_fields)), resolve=True)
-        self._housekeeping = Housekeeping(**settings)  # type: ignore[arg-type]
-        self._folder, self._experiment = Path(config.hydra.sweep.dir), self._housekeeping.tracking.experiment
+        settings = OmegaConf.to_container(
+            OmegaConf.masked_copy(config, list(RuntimeSettings.model_fields)), resolve=True
+        )
+        self._runtime = RuntimeSettings(**settings)  # type: ignore[arg-type]
+        self._folder, self._experiment = Path(config.hydra.sweep.dir), self._runtime.tracking.experiment
         self._on_slurm = config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm"
         if self._on_slurm and not shutil.which("sbatch"):
             raise SuperexpError("hydra/launcher=submitit_slurm needs Slurm, and sbatch is not on the PATH")
-        if self._on_slurm and self._housekeeping.location.database:
+        if self._on_slurm and self._runtime.location.database:
             raise SuperexpError("jobs on a cluster cannot share a SQLite file; set tracking.uri to an MLflow server")
         listed = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
         overrides = OverridesParser.create().parse_overrides([*listed, *config.hydra.overrides.task])
@@ -46,11 +48,11 @@ class Sweep:
         if shared := [key for key in counts if key.split(".")[0] in ("tracking", "runs_dir")]:
             raise SuperexpError(f"{shared[0]} cannot be swept: a sweep's runs are kept and compared in one place")
         launch, jobs = Launch.current(), math.prod(counts.values())
-        name = as_key(self._housekeeping.tracking.sweep or launch.id)
+        name = as_key(self._runtime.tracking.sweep or launch.id)
         self._launch = replace(
             launch, sweep=name, swept=list(counts), jobs=jobs, side_by_side=_side_by_side(config, jobs)
         )
-        self._store = Store(self._housekeeping.location)
+        self._store = Store(self._runtime.location)
         self._store.open_experiment(self._experiment)
         self._launch.publish()
 
@@ -66,7 +68,7 @@ class Sweep:
         out.print()
         out.print(report.tables[0].text())
         out.print(f"\n  {'report':<10} {shown_path(report.write(self._folder.absolute() / 'report'))}")
-        out.print(f"  {'MLflow UI':<10} {ui_hint(self._housekeeping.location, self._experiment)}")
+        out.print(f"  {'MLflow UI':<10} {ui_hint(self._runtime.location, self._experiment)}")
         out.print(f"  {'sweep':<10} {self._launch.sweep}")
 
     def finish(self, *, compare: bool) -> bool:

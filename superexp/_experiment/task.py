@@ -8,14 +8,14 @@ from typing import Any, cast
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
-from superexp._console import command, explain, say
-from superexp._errors import one_line
 from superexp._experiment.hydra_errors import hydra_errors_explained
 from superexp._experiment.job import Job
 from superexp._experiment.launch import Launch
 from superexp._experiment.outcome import Outcome
 from superexp._experiment.settings import RunSettings
 from superexp._experiment.stopping import on_stop
+from superexp._runtime.console import command, explain, say
+from superexp._runtime.errors import one_line
 
 
 def plain(config: DictConfig) -> dict[str, Any]:

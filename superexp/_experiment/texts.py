@@ -10,9 +10,9 @@ import xxhash
 
 from superexp._corpus.batches import rebatch
 from superexp._corpus.heldout import Split, text_hashes
-from superexp._corpus.text import Census, Text
-from superexp._engine.strings import Strings
+from superexp._corpus.text import CorpusStatistics, Text
 from superexp._experiment.settings import RunSettings
+from superexp._kernels.strings import Strings
 
 _AUDITED_BYTES = 20_000_000
 
@@ -48,21 +48,21 @@ class Texts:
     @property
     def evaluation_fingerprint(self) -> str:
         if self._instead:
-            return self._instead.census.fingerprint
+            return self._instead.statistics.fingerprint
         return xxhash.xxh3_64_hexdigest(
             b"".join(text_hashes(batch).astype("<u8").tobytes() for batch in self.evaluation)
         )
 
     def training_sample(self) -> Iterator[Strings]:
         """Every so-many-th document, to keep an audit of a large corpus quick."""
-        step, seen = 1 + self.training.census.bytes // _AUDITED_BYTES, 0
+        step, seen = 1 + self.training.statistics.bytes // _AUDITED_BYTES, 0
         for documents in self.training:
             yield documents.take(np.arange(-seen % step, len(documents), step))
             seen += len(documents)
 
 
-def bytes_by_source(census: Census) -> dict[str, int]:
+def bytes_by_source(statistics: CorpusStatistics) -> dict[str, int]:
     """Files go by their place under the folder that they share."""
-    paths = {source: Path(source).absolute() for source in census.bytes_by_source}
+    paths = {source: Path(source).absolute() for source in statistics.bytes_by_source}
     shared = os.path.commonpath([path.parent for path in paths.values()])
-    return {str(path.relative_to(shared)): census.bytes_by_source[source] for source, path in paths.items()}
+    return {str(path.relative_to(shared)): statistics.bytes_by_source[source] for source, path in paths.items()}

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from superexp._console import out, say
 from superexp._experiment.command import carry_out
 from superexp._experiment.launch import Launch
 from superexp._experiment.outcome import outcomes
+from superexp._models.loading import load
 from superexp._papers import boundless, chunking, speed, superbpe
 from superexp._papers.plan import Plan, quoted
 from superexp._reports.entries import Entry, entries_of
 from superexp._reports.report import Report
 from superexp._reports.table import Table
-from superexp._text.spelling import printable
-from superexp._tokenizer.loading import load
+from superexp._runtime.console import out, say
+from superexp._text.token_text import printable
 from superexp._tracking.location import Location
 from superexp._tracking.store import Store
 

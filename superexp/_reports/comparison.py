@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from superexp._errors import SuperexpError
 from superexp._reports.entries import Entry, Gain
 from superexp._reports.table import Cell, Column, Table
+from superexp._runtime.errors import SuperexpError
 
 GAIN_COLUMNS = [Column("95% from", "+.1%"), Column("95% to", "+.1%")]
 _MEASURES = {

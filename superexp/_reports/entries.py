@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp._analysis.bootstrap import ratio_interval
-from superexp._analysis.details import Details
+from superexp._evaluation.bootstrap import ratio_interval
+from superexp._evaluation.details import Details
 from superexp._tracking.record import Record
 
 
@@ -100,7 +100,7 @@ def _variants(records: Sequence[Record]) -> list[dict[str, str]]:
 
 
 def entries_of(records: Sequence[Record]) -> list[Entry]:
-    """In the order of their first runs. Evaluation texts are called A, B and so on."""
+    """In the order of their first runs. TextStatistics texts are called A, B and so on."""
     fingerprints = dict.fromkeys(filter(None, (record.tags.get("eval_fingerprint") for record in records)))
     letters = {fingerprint: chr(ord("A") + k % 26) * (1 + k // 26) for k, fingerprint in enumerate(fingerprints)}
     entries: list[Entry] = []

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from superexp._analysis.canvas import COLOURS, Canvas, count_along, plain, shares_along, whole_numbers_along
-from superexp._analysis.plots import POPULATIONS, longest_shown, shares_up_to
+from superexp._evaluation.plot_style import COLOURS, Plot, count_along, plain, shares_along, whole_numbers_along
+from superexp._evaluation.plots import POPULATIONS, longest_shown, shares_up_to
 from superexp._reports.entries import Entry
 
 _MARKERS = "osD^v"
@@ -47,8 +47,8 @@ def _finish(axes: Any, xlabel: str) -> None:
 
 
 def _against_size(entries: list[Entry], suffix: str) -> Picture:
-    canvas = Canvas()
-    with canvas.panels(f"Bytes per token against vocabulary size{suffix}", width=9.5, fitted=True) as axes:
+    plot = Plot()
+    with plot.panels(f"Bytes per token against vocabulary size{suffix}", width=9.5, fitted=True) as axes:
         for number, (label, members) in enumerate(series(entries).items()):
             _draw(axes, number, label, [entry.size for entry in members], members)
             if len(members) == 1 and (curve := members[0].details.curve):
@@ -59,7 +59,7 @@ def _against_size(entries: list[Entry], suffix: str) -> Picture:
             axes.set_xticks([min(sizes) << power for power in range((max(sizes) // min(sizes)).bit_length())])
         _finish(axes, "vocabulary size reached")
     return Picture(
-        "Each marker is a trained tokenizer. A dotted line is one tokenizer cut down to smaller sizes.", canvas.png
+        "Each marker is a trained tokenizer. A dotted line is one tokenizer cut down to smaller sizes.", plot.png
     )
 
 
@@ -67,18 +67,18 @@ def _against_transition(entries: list[Entry], suffix: str) -> Iterator[Picture]:
     staged = [entry for entry in entries if entry.mean("transition")]
     groups = series(staged, lambda entry: f"{entry.label('algo.transition')} at {entry.size:,}")
     if swept := {label: members for label, members in groups.items() if len(members) > 1}:
-        canvas = Canvas()
-        with canvas.panels(f"Bytes per token against transition{suffix}", width=9.5, fitted=True) as axes:
+        plot = Plot()
+        with plot.panels(f"Bytes per token against transition{suffix}", width=9.5, fitted=True) as axes:
             for number, (label, members) in enumerate(swept.items()):
                 members.sort(key=lambda entry: entry.mean("transition") or 0)
                 _draw(axes, number, label, [entry.mean("transition") or 0 for entry in members], members)
             _finish(axes, "transition reached")
-        yield Picture("The transition is the size at which tokens may begin to cross words.", canvas.png)
+        yield Picture("The transition is the size at which tokens may begin to cross words.", plot.png)
 
 
 def _lengths(entries: list[Entry], suffix: str) -> Picture:
-    canvas = Canvas()
-    with canvas.panels(f"Token lengths{suffix}", 2, 2, fitted=True) as panels:
+    plot = Plot()
+    with plot.panels(f"Token lengths{suffix}", 2, 2, fitted=True) as panels:
         for row, (population, where) in zip(panels, POPULATIONS.items(), strict=True):
             for axes, unit in zip(row, ("bytes", "words"), strict=True):
                 histograms = [
@@ -92,7 +92,7 @@ def _lengths(entries: list[Entry], suffix: str) -> Picture:
                 whole_numbers_along(axes.xaxis)
                 shares_along(axes.yaxis)
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, fontsize=8)
-    return Picture("The last point of each line includes all longer tokens.", canvas.png)
+    return Picture("The last point of each line includes all longer tokens.", plot.png)
 
 
 def pictures(entries: list[Entry], shown: list[Entry], suffix: str) -> Iterator[Picture]:

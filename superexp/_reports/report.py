@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import jinja2
 
-from superexp._analysis.canvas import COLOURS
-from superexp._atomic import write_text
+from superexp._evaluation.plot_style import COLOURS
 from superexp._reports.comparison import comparison_table
 from superexp._reports.entries import Entry, entries_of
 from superexp._reports.figures import Picture, pictures, series
 from superexp._reports.table import Table
-from superexp._text.spelling import printable
+from superexp._runtime.atomic import write_text
+from superexp._text.token_text import printable
 from superexp._tracking.record import Record
 
 

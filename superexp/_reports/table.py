@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from superexp._text.spelling import printable
+from superexp._text.token_text import printable
 
 Cell = str | float | None
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])")

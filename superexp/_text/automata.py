@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp._engine.jit import Array
+from superexp._kernels.jit import Array
 from superexp._text.characters import DIGIT, LATIN, NUMERAL, character_classes
 
 CUT_HERE, CUT_BEHIND, TWO_BEHIND, WITHDRAWN_SHIFT = 1, 2, 4, 3

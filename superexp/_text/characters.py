@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-from superexp._engine.jit import Array, i64, inline, unsigned
+from superexp._kernels.jit import Array, i64, inline, unsigned
 
 UPPER, LOWER, LETTER, NUMBER, SPACE, NEWLINE, SYMBOL, MARK, UNSPACED, DIGIT, NUMERAL, LATIN = (
     1 << k for k in range(12)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from superexp._engine.interning import distinct
-from superexp._engine.seams import cut_at_seams
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError
+from superexp._kernels.boundaries import cut_at_boundaries
+from superexp._kernels.interning import distinct
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError
 from superexp._text.pretokenizers import compile_pattern
 
 NormalizerSetting = str | Sequence[str | Mapping[str, str]]
@@ -101,7 +101,7 @@ class Normalizer:
             return texts
         if not self._wordwise:
             return self.normalize_each(texts)
-        words = cut_at_seams(texts, _BEFORE_WHITESPACE)
+        words = cut_at_boundaries(texts, _BEFORE_WHITESPACE)
         interner, numbers = distinct(words)
         normal = self.normalize_each(interner.strings).take(numbers)
         return Strings(normal.data, normal.offsets[np.searchsorted(words.offsets, texts.offsets)])

@@ -10,9 +10,9 @@ import numpy as np
 import tokenizers
 from tokenizers import Regex, models, pre_tokenizers
 
-from superexp._engine.jit import Array
-from superexp._engine.strings import Strings
-from superexp._errors import SuperexpError, one_line
+from superexp._kernels.jit import Array
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError, one_line
 from superexp._text.automata import automaton_of, character_kinds
 from superexp._text.characters import CLASS_PATTERNS, LOWER, UNSPACED_LETTER, UPPER, character_classes
 from superexp._text.scanners import scan_by_automaton, scan_thousands

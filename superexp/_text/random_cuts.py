@@ -6,8 +6,8 @@ training documents. Threads and batch sizes therefore change nothing, and copies
 
 import numpy as np
 
-from superexp._engine.jit import Array, inline, kernel, scramble
-from superexp._engine.strings import Strings
+from superexp._kernels.jit import Array, inline, kernel, scramble
+from superexp._kernels.strings import Strings
 from superexp._text.characters import SPACE, character_classes, peek
 
 LONGEST_TALLIED = 4096

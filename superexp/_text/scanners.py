@@ -1,6 +1,6 @@
 """Compiled twins of the common patterns. Each writes where the pretokens start, and returns their number."""
 
-from superexp._engine.jit import Array, i64, kernel, unsigned
+from superexp._kernels.jit import Array, i64, kernel, unsigned
 from superexp._text.automata import CUT_BEHIND, CUT_HERE, TWO_BEHIND, WITHDRAWN_SHIFT, Automaton
 from superexp._text.characters import DIGIT, NUMERAL, peek
 

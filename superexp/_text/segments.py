@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp._engine.jit import Array, kernel
-from superexp._engine.strings import Strings
+from superexp._kernels.jit import Array, kernel
+from superexp._kernels.strings import Strings
 from superexp._text.normalizers import Normalizer
 
 

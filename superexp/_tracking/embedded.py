@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from superexp._atomic import draft_of
+from superexp._runtime.atomic import atomic_write
 from superexp._tracking.location import sqlite_uri
 
 
@@ -19,7 +19,7 @@ def prepare(database: Path) -> None:
     database.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(database.with_name(f".{database.name}.lock")):
         if not database.exists():
-            with draft_of(database) as draft:
+            with atomic_write(database) as draft:
                 _create(draft, artifact_root(database))
         _follow_move(database)
 

@@ -7,7 +7,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from superexp._errors import SuperexpError
+from superexp._runtime.errors import SuperexpError
 
 DEFAULT_EXPERIMENT = "superexp"
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")

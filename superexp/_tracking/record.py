@@ -5,9 +5,9 @@ import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from superexp._analysis.details import Details
-from superexp._atomic import write_json, write_text
-from superexp._errors import SuperexpError, one_line
+from superexp._evaluation.details import Details
+from superexp._runtime.atomic import write_json, write_text
+from superexp._runtime.errors import SuperexpError, one_line
 
 FORMAT_VERSION = 1
 RUN_FILE, METRICS_FILE, CONFIG_FILE = "run.json", "metrics.json", "config.yaml"

@@ -12,7 +12,7 @@ from http.client import HTTPConnection
 
 import psutil
 
-from superexp._errors import SuperexpError
+from superexp._runtime.errors import SuperexpError
 from superexp._tracking import embedded
 from superexp._tracking.location import without_credentials
 from superexp._tracking.store import ENVIRONMENT, Store

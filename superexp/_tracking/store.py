@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from superexp._errors import SuperexpError, one_line, warn
+from superexp._runtime.errors import SuperexpError, one_line, warn
 from superexp._tracking import embedded
 from superexp._tracking.location import Location, without_credentials
 from superexp._tracking.record import OUTPUTS, RUN_FILE, Record

@@ -1,0 +1,1 @@
+"""A tokenizer in other programs' formats, one module a format."""

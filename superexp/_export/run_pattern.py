@@ -1,0 +1,108 @@
+"""A pattern that makes stock `tokenizers` apply supermerges where BoundlessBPE does, and nowhere else.
+
+A flat BPE would also merge ` of` with the start of ` them`. So the pattern keeps a pretoken with the next one only
+if some supermerge joins just those two words: it lists such pairs in a trie, followed by a look-ahead that the
+second word really ends there. Everywhere else the usual cut stays, and no supermerge could have crossed it.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from os.path import commonprefix
+
+from superexp._kernels.merge_list import KIND, SUPERMERGE, MergeList
+from superexp._text.characters import LETTER, LOWER, MARK, UNSPACED, UPPER, character_classes
+from superexp._text.pretokenizers import (
+    CONTRACTION,
+    CONTRACTIONS,
+    NAMED,
+    SCRIPT_AWARE,
+    WORD_RUNS,
+    PreTokenizer,
+    letter_class,
+)
+
+_CONTRACTED = re.compile(r"(?i:'s|'t|'re|'ve|'m|'ll|'d)\Z")
+_PLAIN_WORDS = {NAMED["gpt2"]: 0, NAMED["cl100k"]: re.IGNORECASE, NAMED["superbpe_paper"]: None}
+_SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
+
+_WordEnd = Callable[[str], str | None]
+
+
+def _flags(word: str) -> list[int]:
+    return [int(flags) for flags in character_classes()[list(map(ord, word))]]
+
+
+def _o200k_word_end(variant: int) -> _WordEnd:
+    script_aware = bool(variant & SCRIPT_AWARE)
+    upper, lower = letter_class(UPPER, script_aware=script_aware), letter_class(LOWER, script_aware=script_aware)
+    contraction = f"|{CONTRACTION}" if variant & CONTRACTIONS else ""
+
+    def word_end(word: str) -> str | None:
+        flags = _flags(word)
+        if not flags[-1] & (LETTER | MARK) or not any(flag & LETTER for flag in flags):
+            return None
+        if script_aware and any(flag & UNSPACED for flag in flags):
+            return r"(?!\p{M})"
+        if contraction and (suffix := _CONTRACTED.search(word)) and suffix.start():
+            return ""
+        if not flags[-1] & LOWER:
+            return f"(?!{upper}|{lower}{contraction})"
+        if any(flag & LOWER and not flag & UPPER for flag in flags):
+            return f"(?!{lower}{contraction})"
+        return f"(?!{upper}*{lower}{contraction})"  # Caseless so far: capitals join it if a lower-case letter follows.
+
+    return word_end
+
+
+def _plain_word_end(contraction_flags: int | None) -> _WordEnd:
+    def word_end(word: str) -> str | None:
+        if contraction_flags is not None and re.fullmatch("'(?:[sdmt]|ll|ve|re)", word, contraction_flags):
+            return ""
+        return r"(?!\p{L})" if _flags(word[-1])[0] & LETTER else None
+
+    return word_end
+
+
+def _adjacent_words(history: MergeList) -> set[tuple[str, str]]:
+    edges: dict[int, tuple[int, int]] = {}  # A superword's first and last word.
+    pairs = set()
+    for _, left, right, token, _ in history.steps[history.steps[:, KIND] == SUPERMERGE].tolist():
+        (first, left_last), (right_first, last) = edges.get(left, (left, left)), edges.get(right, (right, right))
+        edges[token] = first, last
+        pairs.add((history.tokens[left_last].decode(), history.tokens[right_first].decode()))
+    return pairs
+
+
+def _trie(strings: Iterable[str]) -> str:
+    branches, optional = [], False
+    for first, group in groupby(sorted(strings), key=lambda string: string[:1]):
+        if not first:
+            optional = True
+            continue
+        members = list(group)
+        shared = commonprefix(members)  # noqa: RUF071  These are words, not paths.
+        branches.append(_SYNTAX.sub(r"\\\g<0>", shared) + _trie(member[len(shared) :] for member in members))
+    return f"(?:{'|'.join(branches)}){'?' * optional}" if branches else ""
+
+
+def keeping_runs(history: MergeList, pretokenizer: PreTokenizer) -> tuple[PreTokenizer, bool]:
+    """The pre-tokenizer for the export, and whether it knows where every one of its words ends."""
+    word_end: _WordEnd
+    if (variant := pretokenizer.o200k_variant) is not None and not variant & WORD_RUNS:
+        word_end = _o200k_word_end(variant)
+    elif pretokenizer in _PLAIN_WORDS:
+        word_end = _plain_word_end(_PLAIN_WORDS[pretokenizer])
+    else:
+        word_end = {"": None}.get
+    by_end, exact = defaultdict(list), True
+    for first, second in _adjacent_words(history):
+        end = word_end(second)
+        exact &= end is not None and word_end(first) is not None
+        if end is None:
+            end = r"(?![\p{L}\p{M}])" if _flags(second[-1])[0] & (LETTER | MARK) else ""
+        by_end[end].append(first + second)
+    pairs = "|".join(_trie(strings) + end for end, strings in sorted(by_end.items()))
+    pretoken = pretokenizer.pattern
+    return PreTokenizer(f"(?:(?={pairs})(?>{pretoken}))*+(?:{pretoken})", pretokenizer.digits), exact

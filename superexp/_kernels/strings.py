@@ -1,0 +1,75 @@
+"""Many byte strings in two arrays, as Arrow lays them out. Documents, pretokens and tokens all travel so."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from superexp._kernels.jit import Array
+
+
+def _read_only(array: Array) -> Array:
+    # Numba compiles read-only and writable arrays apart, and Arrow's buffers are read-only.
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Strings:
+    """String k is `data[offsets[k]:offsets[k + 1]]`. The strings cover `data` exactly."""
+
+    def __init__(self, data: Array, offsets: Array) -> None:
+        self.data = _read_only(data)
+        self.offsets = _read_only(offsets)
+
+    @classmethod
+    def of(cls, strings: Sequence[bytes]) -> Self:
+        offsets = np.zeros(len(strings) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=offsets[1:])
+        return cls(np.frombuffer(b"".join(strings), np.uint8), offsets)
+
+    @classmethod
+    def from_arrow(cls, array: pa.Array) -> Self:
+        """View an Arrow array of strings. A null becomes an empty string."""
+        array = array.cast(pa.large_binary())
+        if not len(array):
+            return cls.of([])
+        if array.null_count:
+            array = array.fill_null(b"")
+        _, offsets, data = array.buffers()
+        offsets = np.frombuffer(offsets, np.int64, len(array) + 1, 8 * array.offset)
+        return cls(np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def slice(self, start: int, stop: int) -> "Strings":
+        offsets = self.offsets[start : stop + 1]
+        return Strings(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, indices: Array) -> "Strings":
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        # Given a NumPy array, Arrow would first import pandas.
+        places = pa.Array.from_buffers(
+            pa.int64(), len(indices), [None, pa.py_buffer(np.ascontiguousarray(indices, np.int64))]
+        )
+        return Strings.from_arrow(pa.Array.from_buffers(pa.large_binary(), len(self), buffers).take(places))
+
+    def where(self, keep: Array) -> "Strings":
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def cut_at(self, positions: Array) -> "Strings":
+        return Strings(self.data, np.union1d(self.offsets, positions))
+
+    def to_bytes(self) -> list[bytes]:
+        data = self.data.tobytes()
+        return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def to_texts(self) -> list[str]:
+        return [string.decode() for string in self.to_bytes()]

@@ -1,0 +1,113 @@
+"""Turns batches of documents into ids. Each distinct piece of a batch is encoded once."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from superexp._kernels.apply_merges import apply_merges, merge_ranks
+from superexp._kernels.boundaries import boundaries_of, cut_at_boundaries
+from superexp._kernels.interning import distinct
+from superexp._kernels.jit import Array
+from superexp._kernels.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, MergeList
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import SEPARATOR, expand_pieces, last_pieces, lay_out, sequence_starts
+from superexp._models.model import Model
+from superexp._text.pretokenizers import PreTokenizer
+from superexp._text.segments import Segmenter
+
+
+class Encoded(NamedTuple):
+    """Document k has the ids `ids[offsets[k]:offsets[k + 1]]`."""
+
+    ids: Array
+    offsets: Array
+
+    def to_lists(self) -> list[list[int]]:
+        return [ids.tolist() for ids in np.split(self.ids, self.offsets[1:-1])]
+
+
+def _steps_inside_words(history: MergeList) -> int:
+    """How many steps come before the first that joins a letter to a space; 0 if none does."""
+    tokens, pairs = history.tokens, enumerate(history.steps[:, [LEFT, RIGHT]].tolist())
+    return next((rank for rank, (left, right) in pairs if tokens[right][:1] == b" " and tokens[left][-1:].isalpha()), 0)
+
+
+class MergeEncoder:
+    """Replays a history on normalised text. Its symbols are the history's own token numbers."""
+
+    def __init__(self, history: MergeList, pretokenizer: PreTokenizer) -> None:
+        self._pretokenizer, self._byte_ids = pretokenizer, history.byte_ids
+        self._rules = merge_ranks(history)
+        supermerges = history.steps[history.steps[:, KIND] == SUPERMERGE]
+        # A superword can have the bytes of an ordinary token, and be deleted with it.
+        supermerges = supermerges[np.isin(supermerges[:, TOKEN], history.live)]
+        self._superrules = (
+            merge_ranks(replace(history, steps=supermerges), supermerges=True) if len(supermerges) else None
+        )
+        self._joins = np.zeros(len(history.tokens), bool)
+        self._joins[supermerges[:, [LEFT, RIGHT]]] = True
+        # Supermerges need pretokens whole, and words are short already.
+        self._seams = (
+            None if len(supermerges) or pretokenizer.o200k_variant in range(4) else boundaries_of(history.tokens)
+        )
+        # Until some step first joins two words, text falls apart into words, and those repeat.
+        self._early_steps = 0 if history.deletes or len(supermerges) else _steps_inside_words(history)
+        early_tokens = history.steps[: self._early_steps, TOKEN].tolist()
+        self._early_seams = boundaries_of([history.tokens[token] for token in early_tokens])
+
+    def encode_pieces(self, pieces: Strings) -> Array:
+        """The tokens of each piece, and a wall."""
+        if not self._early_steps:
+            return apply_merges(self._rules, lay_out(pieces, self._byte_ids))
+        words = cut_at_boundaries(pieces, self._early_seams)
+        interner, stream = distinct(words)
+        early = apply_merges(self._rules, lay_out(interner.strings, self._byte_ids), self._early_steps)
+        return apply_merges(
+            self._rules, expand_pieces(stream, last_pieces(words, pieces), early, sequence_starts(early))
+        )
+
+    def encode(self, texts: Strings) -> Array:
+        """The tokens of each text, and a wall. No text may be empty."""
+        pieces = self._pretokenizer.cut(texts)
+        if self._seams is not None:
+            pieces = cut_at_boundaries(pieces, self._seams)
+        interner, stream = distinct(pieces)
+        ends = last_pieces(pieces, texts)
+        spellings = self.encode_pieces(interner.strings)
+        starts = sequence_starts(spellings)
+        if self._superrules is None:
+            return expand_pieces(stream, ends, spellings, starts)
+        # A token that cannot join a run goes through the supermerges as a negative number, which ends a stretch.
+        whole = starts[:-1][np.diff(starts) == 2]
+        joining = whole[self._joins[spellings[whole]]]
+        spellings = np.where(spellings == SEPARATOR, spellings, -2 - spellings)
+        spellings[joining] = -2 - spellings[joining]
+        symbols = apply_merges(self._superrules, expand_pieces(stream, ends, spellings, starts))
+        return np.where(symbols < SEPARATOR, -2 - symbols, symbols)
+
+
+class Encoder:
+    def __init__(self, model: Model) -> None:
+        self._pieces, self._ids = MergeEncoder(model.history, model.pretokenizer), model.ids
+        ordinary = [token for token in model.added if not token.special]
+        self._added = {
+            special_as_text: (
+                Segmenter([token.text for token in tokens], model.normalizer),
+                np.array([token.id for token in tokens], np.int32),
+            )
+            for special_as_text, tokens in ((False, model.added), (True, ordinary))
+        }
+
+    def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
+        segmenter, added_ids = self._added[special_as_text]
+        texts, specials, owners = segmenter.segment(documents)
+        symbols = self._pieces.encode(texts)
+        walls = symbols == SEPARATOR
+        ids = self._ids.take(symbols[~walls])
+        sizes = np.ones(len(specials), np.int64)
+        sizes[specials < 0] = np.diff(np.flatnonzero(walls), prepend=-1) - 1
+        ends = np.append(0, np.cumsum(sizes))
+        if len(special := np.flatnonzero(specials >= 0)):
+            ids = np.insert(ids, ends[special] - np.arange(len(special)), added_ids[specials[special]])
+        return Encoded(ids, ends[np.searchsorted(owners, np.arange(len(documents) + 1))])

@@ -1,0 +1,1 @@
+"""What every part needs: errors, typed settings, threads, memory, the cache, atomic files and the terminal."""

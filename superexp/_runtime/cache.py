@@ -1,0 +1,91 @@
+"""Work that runs share: scanned corpora and first stages, in the user's cache folder."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import tokenizers
+import xxhash
+from filelock import FileLock, Timeout
+
+from superexp._runtime.errors import one_line, warn
+from superexp._runtime.spool import Spool
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "superexp"
+
+
+@cache
+def code_version() -> str:
+    """Changes whenever the code that computes a result does."""
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.rglob("*.py"), *package.glob("_*/*.json")])
+    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sources)) + tokenizers.__version__.encode())
+
+
+def digest(*parts: object) -> str:
+    return xxhash.xxh3_128_hexdigest(repr(parts).encode())
+
+
+class Cache:
+    """An entry is one sealed spool, named by the digest of all that went into it."""
+
+    def __init__(self, limit: int) -> None:
+        self._folder, self._limit = cache_folder(), limit
+        self.hits = 0
+
+    @staticmethod
+    def open(limit: int) -> "Cache | None":
+        try:
+            cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+            tempfile.TemporaryFile(dir=cache_folder()).close()  # A read-only folder may hold a writable README.
+            (cache_folder() / "README").write_text("Work shared by superexp's runs. It is safe to delete.\n")
+        except OSError as error:
+            warn(f"running without the cache ({one_line(error)}); set XDG_CACHE_HOME, or cache=false")
+            return None
+        return Cache(limit)
+
+    def fetch(self, key: str, fill: Callable[[Spool], None]) -> Spool:
+        """The entry, made by `fill` if need be. Parallel jobs wait for the one that is making it."""
+        entry = self._folder / f"{digest(code_version(), key)}.spool"
+        with FileLock(entry.with_suffix(".lock")):
+            with suppress(FileNotFoundError):
+                if (found := Spool.unsealed(entry.open("rb"))) is not None:
+                    os.utime(entry)
+                    self.hits += 1
+                    return found
+            draft = entry.with_suffix(".draft")
+            try:
+                spool = Spool(draft.open("w+b"))
+                fill(spool)
+                spool.seal()
+                with suppress(FileNotFoundError):  # The cache was cleared meanwhile; the open file still serves.
+                    draft.replace(entry)
+            finally:
+                draft.unlink(missing_ok=True)
+        self.trim()
+        return spool
+
+    def trim(self) -> None:
+        """Delete the least recently used entries that pass the limit, and the drafts of killed jobs."""
+        for draft in self._folder.glob("*.draft"):
+            with suppress(Timeout), FileLock(draft.with_suffix(".lock"), timeout=0):
+                draft.unlink(missing_ok=True)
+        room = self._limit
+        for entry, size in self.entries():
+            if size > room:
+                entry.unlink(missing_ok=True)
+            else:
+                room -= size
+
+    def entries(self) -> list[tuple[Path, int]]:
+        """With their sizes, the most recently used first."""
+        found = []
+        for entry in self._folder.glob("*.spool"):
+            with suppress(FileNotFoundError):
+                found.append((entry.stat(), entry))
+        return [(entry, stat.st_size) for stat, entry in sorted(found, key=lambda pair: -pair[0].st_mtime)]
