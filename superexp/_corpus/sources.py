@@ -1,6 +1,7 @@
 """The kinds of corpus, as typed settings that know how to read themselves."""
 
 import importlib.util
+import os
 import sysconfig
 import weakref
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
@@ -20,7 +21,9 @@ from superexp._runtime.errors import SuperexpError
 from superexp._runtime.settings import ByteCount, Number, Positive, Whole
 
 Sample = Literal["uniform", "head"]
-PathText = Annotated[str, Field(min_length=1), BeforeValidator(lambda p: str(p) if isinstance(p, Path) else p)]
+PathText = Annotated[
+    str, Field(min_length=1), BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)
+]
 
 
 def stream_of(texts: Iterable[str]) -> Stream:
