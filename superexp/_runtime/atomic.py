@@ -2,9 +2,10 @@
 
 import json
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 
@@ -23,21 +24,37 @@ def atomic_write(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """As UTF-8, with its line breaks as they are."""
     with atomic_write(path) as draft:
         draft.write_bytes(text.encode())
 
 
 def write_json(path: Path, value: object) -> None:
+    """Standard JSON only: NaN and infinity are refused."""
     write_text(path, json.dumps(value, ensure_ascii=False, indent=1, allow_nan=False) + "\n")
 
 
-def write_folder(folder: Path, files: dict[str, str]) -> None:
-    """A new folder appears with all its files. In an existing one, other files are left alone."""
-    if folder.exists():
-        for name, text in files.items():
-            write_text(folder / name, text)
+def write_folder(folder: Path, files: Mapping[str, str | bytes], *, remove: Iterable[str] = ()) -> None:
+    """Write all of `files` and delete those named in `remove`, or change nothing. Other files are left alone."""
+    if not folder.exists():
+        with atomic_write(folder) as draft:
+            _fill(draft, files)
         return
-    with atomic_write(folder) as draft:
-        draft.mkdir()
-        for name, text in files.items():
-            (draft / name).write_bytes(text.encode())
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+        new, old = Path(drafts, "new"), Path(drafts, "old")
+        _fill(new, files)
+        old.mkdir()
+        # The old files all leave before a new one comes, so that not even a kill leaves a mixture.
+        leaving = [name for name in dict.fromkeys([*files, *remove]) if (folder / name).is_file()]
+        moves = [(folder / name, old / name) for name in leaving] + [(new / name, folder / name) for name in files]
+        with ExitStack() as undo:
+            for source, target in moves:
+                source.replace(target)
+                undo.callback(target.replace, source)
+            undo.pop_all()
+
+
+def _fill(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    folder.mkdir()
+    for name, content in files.items():
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
