@@ -55,8 +55,8 @@ tie_rules = st.sampled_from(["merge", "supermerge"])
 STRAINS = {
     "none": {"_FLOOR_MARGIN": merger._FLOOR_MARGIN},
     "a floor that is guessed too high": {"_FLOOR_MARGIN": 1 / 16},
-    "64-bit sites": {"_NARROW_SITES": 0},
-    "many short calls": {"_CELLS_PER_CALL": 7, "_STEPS_PER_CALL": 1},
+    "64-bit positions": {"_NARROW_POSITIONS": 0},
+    "many short calls": {"_SYMBOLS_PER_CALL": 7, "_STEPS_PER_CALL": 1},
 }
 strains = st.sampled_from(list(STRAINS))
 
@@ -134,10 +134,10 @@ def test_counts_take_64_bits(tau):
     text = weighted_sequences(Strings.of([b"ef", b"cd", b"ab", b"gh"]), counts, start.byte_ids)
     learner = merger.Merger(text, start, 300, merger.MergeRule(tau=tau))
     assert np.concatenate(list(learner))[:, COUNT].tolist() == sorted(counts, reverse=True)
-    assert learner.history.tokens[256:] == [b"gh", b"ef", b"ab", b"cd"]
+    assert learner.merges.tokens[256:] == [b"gh", b"ef", b"ab", b"cd"]
 
 
-def test_the_lexicon_grows_past_its_first_size():
+def test_the_vocabulary_grows_past_its_first_size():
     """Under deletions, far more tokens are made than ever live at once."""
     text = "".join(np.random.default_rng(0).choice(list("abcdefgh"), 400))
     rule = {"tau": 0.5, "deletion": "pair"}

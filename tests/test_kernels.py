@@ -1,9 +1,12 @@
 """The kernels give the same results as plain Python, and with every index checked."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import superexp
 
 _WORK = """
 import warnings
@@ -40,3 +43,19 @@ def test_with_bounds_checks(tmp_path):
     assert run("-c", _WORK, **checked) == run("-c", _WORK)
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in ("engine", "model_file")]
     run("-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "deletions or test_guards or random", *files, **checked)
+
+
+def test_where_no_cache_can_be_written(tmp_path, monkeypatch):
+    """A file stands in the way of each folder, which stops root too."""
+    package = shutil.copytree(
+        Path(superexp.__file__).parent, tmp_path / "superexp", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for folder in [package, *filter(Path.is_dir, package.iterdir())]:
+        (folder / "__pycache__").touch()
+    monkeypatch.chdir(tmp_path)
+    work = """
+from superexp._kernels import interning, strings
+print(interning.__file__, interning.distinct(strings.Strings.of([b"a", b"b", b"a"]))[1])
+"""
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(package / "__pycache__" / "home"))
+    assert run("-c", work, **nowhere) == f"{package / '_kernels' / 'interning.py'} [0 1 0]\n"

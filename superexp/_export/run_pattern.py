@@ -65,13 +65,13 @@ def _plain_word_end(contraction_flags: int | None) -> _WordEnd:
     return word_end
 
 
-def _adjacent_words(history: MergeList) -> set[tuple[str, str]]:
+def _adjacent_words(merges: MergeList) -> set[tuple[str, str]]:
     edges: dict[int, tuple[int, int]] = {}  # A superword's first and last word.
     pairs = set()
-    for _, left, right, token, _ in history.steps[history.steps[:, KIND] == SUPERMERGE].tolist():
+    for _, left, right, token, _ in merges.steps[merges.steps[:, KIND] == SUPERMERGE].tolist():
         (first, left_last), (right_first, last) = edges.get(left, (left, left)), edges.get(right, (right, right))
         edges[token] = first, last
-        pairs.add((history.tokens[left_last].decode(), history.tokens[right_first].decode()))
+        pairs.add((merges.tokens[left_last].decode(), merges.tokens[right_first].decode()))
     return pairs
 
 
@@ -87,7 +87,7 @@ def _trie(strings: Iterable[str]) -> str:
     return f"(?:{'|'.join(branches)}){'?' * optional}" if branches else ""
 
 
-def keeping_runs(history: MergeList, pretokenizer: PreTokenizer) -> tuple[PreTokenizer, bool]:
+def keeping_runs(merges: MergeList, pretokenizer: PreTokenizer) -> tuple[PreTokenizer, bool]:
     """The pre-tokenizer for the export, and whether it knows where every one of its words ends."""
     word_end: _WordEnd
     if (variant := pretokenizer.o200k_variant) is not None and not variant & WORD_RUNS:
@@ -97,7 +97,7 @@ def keeping_runs(history: MergeList, pretokenizer: PreTokenizer) -> tuple[PreTok
     else:
         word_end = {"": None}.get
     by_end, exact = defaultdict(list), True
-    for first, second in _adjacent_words(history):
+    for first, second in _adjacent_words(merges):
         end = word_end(second)
         exact &= end is not None and word_end(first) is not None
         if end is None:

@@ -1,4 +1,4 @@
-"""Applies learned steps to new text: always the earliest step that applies, at its leftmost site."""
+"""Applies learned steps to new text: always the earliest step that applies, at its leftmost occurrence."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def _rank_pairs(lefts: Array, rights: Array, ranks: Array, later: Array, first_w
         later[rank] = exchange(ranks, lefts[rank], rights[rank], rank)
 
 
-def _deletion_parts(history: MergeList, steps: Array) -> tuple[Array, Array]:
+def _deletion_parts(merges: MergeList, steps: Array) -> tuple[Array, Array]:
     parts: list[int] = []
     starts, parents, deleted = [0], dict[int, tuple[int, int]](), set[int]()
     for kind, left, right, token, _ in steps.tolist():
@@ -43,7 +43,7 @@ def _deletion_parts(history: MergeList, steps: Array) -> tuple[Array, Array]:
             deleted.discard(token)
         elif kind == DELETE_TO_BYTES:
             deleted.add(token)
-            parts += history.byte_ids[list(history.tokens[token])].tolist()
+            parts += merges.byte_ids[list(merges.tokens[token])].tolist()
         else:
             deleted.add(token)
             waiting = [token]
@@ -53,18 +53,18 @@ def _deletion_parts(history: MergeList, steps: Array) -> tuple[Array, Array]:
                 else:
                     parts.append(part)
         starts.append(len(parts))
-    return np.array([(part, len(history.tokens[part])) for part in parts], np.int64).reshape(-1, 2), np.array(starts)
+    return np.array([(part, len(merges.tokens[part])) for part in parts], np.int64).reshape(-1, 2), np.array(starts)
 
 
-def merge_ranks(history: MergeList, *, supermerges: bool = False) -> Rules:
-    """The history's supermerges, or all its other steps."""
-    steps = history.steps[(history.steps[:, KIND] == SUPERMERGE) == supermerges]
+def merge_ranks(merges: MergeList, *, supermerges: bool = False) -> Rules:
+    """The rules for a merge list's supermerges, or for all its other steps."""
+    steps = merges.steps[(merges.steps[:, KIND] == SUPERMERGE) == supermerges]
     deletion = steps[:, KIND] >= DELETE_TO_BYTES
     deletes = bool(deletion.any())
     ranks, later = pair_table(len(steps)), np.empty(len(steps), np.int32)
     lefts, rights = np.where(deletion, steps[:, TOKEN], steps[:, LEFT]), np.where(deletion, ALONE, steps[:, RIGHT])
     _rank_pairs(lefts, rights, ranks, later, deletes)
-    parts, starts = _deletion_parts(history, steps if deletes else steps[:0])
+    parts, starts = _deletion_parts(merges, steps if deletes else steps[:0])
     return Rules(ranks, later, np.where(deletion, -1, steps[:, TOKEN]).astype(np.int32), deletes, parts, starts)
 
 
@@ -77,66 +77,66 @@ def _next_rank(rules: Rules, left: int, right: int, now: int) -> int:
 
 
 @inline
-def _bid(rules: Rules, cells: Array, site: int, now: int) -> int:
-    """The rank of the next step at `site`, and the site, in one number that sorts as they do."""
-    right = i64(cells[after(cells, site)])
-    rank = _NEVER if right == SEPARATOR else _next_rank(rules, i64(cells[site]), right, now)
+def _next_step(rules: Rules, sequence: Array, position: int, now: int) -> int:
+    """The rank of the next step at `position` and that position, in one number that sorts as they do."""
+    right = i64(sequence[after(sequence, position)])
+    rank = _NEVER if right == SEPARATOR else _next_rank(rules, i64(sequence[position]), right, now)
     if rules.deletes:
-        rank = min(rank, _next_rank(rules, i64(cells[site]), ALONE, now))
-    return rank << 32 | site
+        rank = min(rank, _next_rank(rules, i64(sequence[position]), ALONE, now))
+    return rank << 32 | position
 
 
 @inline
-def _play(tree: Array, node: int) -> None:
+def _update_node(tree: Array, node: int) -> None:
     tree[unsigned(node)] = min(tree[unsigned(2 * node)], tree[unsigned(2 * node + 1)])
 
 
 @inline
-def _rematch(tree: Array, first: int, middle: int, last: int) -> None:
-    """Play again above three leaves whose bids changed. The leaves lie close, so their paths soon become one."""
+def _update_above(tree: Array, first: int, middle: int, last: int) -> None:
+    """Update the nodes above three leaves that changed. The leaves lie close, so their paths soon become one."""
     while first != last:
         first, middle, last = first >> 1, middle >> 1, last >> 1
-        _play(tree, first)
-        _play(tree, middle)
-        _play(tree, last)
-    bid = tree[unsigned(last)]
+        _update_node(tree, first)
+        _update_node(tree, middle)
+        _update_node(tree, last)
+    earliest = tree[unsigned(last)]
     while last > 1:
-        bid, last = min(bid, tree[unsigned(last ^ 1)]), last >> 1
-        tree[unsigned(last)] = bid
+        earliest, last = min(earliest, tree[unsigned(last ^ 1)]), last >> 1
+        tree[unsigned(last)] = earliest
 
 
 @inline
-def _replay_stretch(rules: Rules, cells: Array, length: int, tree: Array, limit: int) -> None:
-    """`cells[1:length + 1]` is the stretch. `tree` is a tournament of its sites' bids, with the winner at 1."""
-    leaves = 1  # Site k has leaf `leaves + k`, and the first leaf is a power of two.
+def _merge_sequence(rules: Rules, sequence: Array, length: int, tree: Array, limit: int) -> None:
+    """Merge `sequence[1:length + 1]`. A leaf of `tree` holds a position's next step, and a node its earliest leaf."""
+    leaves = 1  # Position k has leaf `leaves + k`, and the first leaf is a power of two.
     while leaves + 1 < length:
         leaves = 2 * leaves + 1
-    for site in range(1, leaves + 2):
-        tree[leaves + site] = _bid(rules, cells, site, i64(0)) if site <= length else _NEVER << 32
+    for position in range(1, leaves + 2):
+        tree[leaves + position] = _next_step(rules, sequence, position, i64(0)) if position <= length else _NEVER << 32
     for node in range(leaves, 0, -1):
-        _play(tree, node)
+        _update_node(tree, node)
     while tree[1] >> 32 < limit:
-        rank, site = tree[1] >> 32, tree[1] & _NEVER
-        previous, second = max(1, before(cells, site)), site
+        rank, position = tree[1] >> 32, tree[1] & _NEVER
+        previous, second = max(1, before(sequence, position)), position
         if rules.tokens[rank] >= 0:
-            second = after(cells, site)
-            prefetch_pair(rules.ranks, i64(cells[previous]), i64(rules.tokens[rank]))
-            join(cells, site, rules.tokens[rank])
+            second = after(sequence, position)
+            prefetch_pair(rules.ranks, i64(sequence[previous]), i64(rules.tokens[rank]))
+            join(sequence, position, rules.tokens[rank])
             tree[leaves + second] = _NEVER << 32
-            tree[leaves + site] = _bid(rules, cells, site, rank)
+            tree[leaves + position] = _next_step(rules, sequence, position, rank)
         else:
-            end = after(cells, site)
+            end = after(sequence, position)
             for k in range(rules.part_starts[rank + 1] - 1, rules.part_starts[rank] - 1, -1):
                 start = end - rules.parts[k, 1]
-                place(cells, start, end, rules.parts[k, 0])
-                tree[leaves + start], end = _bid(rules, cells, start, rank), start
-                _rematch(tree, leaves + start, leaves + start, leaves + start)
-        tree[leaves + previous] = _bid(rules, cells, previous, rank)
-        _rematch(tree, leaves + previous, leaves + site, leaves + second)
+                place(sequence, start, end, rules.parts[k, 0])
+                tree[leaves + start], end = _next_step(rules, sequence, start, rank), start
+                _update_above(tree, leaves + start, leaves + start, leaves + start)
+        tree[leaves + previous] = _next_step(rules, sequence, previous, rank)
+        _update_above(tree, leaves + previous, leaves + position, leaves + second)
 
 
 @kernel
-def _longest_stretch(symbols: Array) -> int:
+def _longest_sequence(symbols: Array) -> int:
     longest = length = 0
     for k in range(len(symbols)):
         length = (length + 1) * (symbols[k] >= 0)
@@ -145,28 +145,28 @@ def _longest_stretch(symbols: Array) -> int:
 
 
 @kernel
-def _replay(rules: Rules, symbols: Array, cells: Array, tree: Array, limit: int) -> int:
+def _merge_all(rules: Rules, symbols: Array, sequence: Array, tree: Array, limit: int) -> int:
     kept = length = i64(0)
-    cells[0] = SEPARATOR
+    sequence[0] = SEPARATOR
     for k in range(len(symbols)):
         symbol = symbols[k]
         if symbol >= 0:
             length += 1
-            cells[length] = symbol
+            sequence[length] = symbol
             continue
-        cells[length + 1] = SEPARATOR
+        sequence[length + 1] = SEPARATOR
         if length > 1:
-            _replay_stretch(rules, cells, length, tree, limit)
-        for site in range(1, length + 1):
-            symbols[kept] = cells[site]
-            kept += cells[site] >= 0
+            _merge_sequence(rules, sequence, length, tree, limit)
+        for position in range(1, length + 1):
+            symbols[kept] = sequence[position]
+            kept += sequence[position] >= 0
         symbols[kept] = symbol
         kept, length = kept + 1, 0
     return kept
 
 
 def apply_merges(rules: Rules, symbols: Array, limit: int = _NEVER) -> Array:
-    """Apply the `rules` ranked under `limit` in place to each stretch. Any negative number ends one, and is kept."""
-    longest = _longest_stretch(symbols)
-    cells, tree = np.empty(longest + 2, np.int32), np.empty(2 << int(longest).bit_length(), np.int64)
-    return symbols[: _replay(rules, symbols, cells, tree, limit)]
+    """Apply the `rules` ranked under `limit` in place to each sequence. Any negative number ends one, and is kept."""
+    longest = _longest_sequence(symbols)
+    sequence, tree = np.empty(longest + 2, np.int32), np.empty(2 << int(longest).bit_length(), np.int64)
+    return symbols[: _merge_all(rules, symbols, sequence, tree, limit)]

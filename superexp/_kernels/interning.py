@@ -62,6 +62,7 @@ def _holds(table: Table, number: int, data: Array, start: int, end: int) -> bool
 
 @inline
 def has_room(table: Table, length: int) -> bool:
+    """Whether one more string of this length fits."""
     size = table.size[0]
     return bool(size < len(table.counts) and table.offsets[size] + length <= len(table.data))
 
@@ -157,11 +158,13 @@ class Interner:
 
     @property
     def strings(self) -> Strings:
+        """A view of the distinct strings, by number."""
         offsets = self.table.offsets[: len(self) + 1]
         return Strings(self.table.data[: offsets[-1]], offsets)
 
     @property
     def counts(self) -> Array:
+        """How often each string was added, by number."""
         return self.table.counts[: len(self)]
 
     def growth(self, strings: Strings) -> int:

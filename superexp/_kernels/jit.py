@@ -5,6 +5,7 @@ counting, whose atomic operations would otherwise dominate the inner loops.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -41,8 +42,12 @@ def _compile(function: _Function, **options: bool) -> _Function:
 
 
 def kernel(function: _Function) -> _Function:
-    """A compiled function that Python calls. It releases the GIL."""
-    return _compile(function, cache=True)
+    """A compiled function that Python calls. It releases the GIL, and its machine code is cached on disk."""
+    compiled: Any = _compile(function)
+    if not numba.config.DISABLE_JIT:
+        with suppress(RuntimeError):  # No folder can be written, so every process compiles for itself.
+            compiled.enable_caching()
+    return cast(_Function, compiled)
 
 
 def subkernel(function: _Function) -> _Function:

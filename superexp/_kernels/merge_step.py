@@ -4,26 +4,40 @@ from typing import NamedTuple
 
 from superexp._kernels.interning import has_room
 from superexp._kernels.jit import Array, i64, inline, kernel, subkernel
-from superexp._kernels.merge_list import DELETE_TO_BYTES, DELETE_TO_PAIR, MERGE
-from superexp._kernels.pair_index import ITSELF, LEFTWARD, RIGHTWARD, STALE, PairIndex, file_side, look_around, recount
-from superexp._kernels.pair_queue import COUNT, LEFT, PAIR, RIGHT, SIZE, START, drop_best, lower_best
+from superexp._kernels.merge_list import DELETE_TO_BYTES, DELETE_TO_PAIR, MERGE, NO_TOKEN
+from superexp._kernels.pair_index import (
+    AT_THE_END,
+    LEFTWARD,
+    RIGHTWARD,
+    STALE,
+    PairIndex,
+    add_noted_pairs,
+    note_neighbours,
+    recount,
+    sides_from,
+)
+from superexp._kernels.pair_queue import PAIR_LEFT, PAIR_RIGHT, PAIR_SIZE, PAIR_START, drop_best, lower_best, peek_best
 from superexp._kernels.pair_table import ALONE, look_up
-from superexp._kernels.symbols import SEPARATOR, Sequences, join, place, prefetch_around, weight_at
+from superexp._kernels.symbols import Sequences, join, place, prefetch_around, weight_at
 from superexp._kernels.vocabulary import ABSENT, LIVE, RESERVED, Guards, Vocabulary, add_token, token_length
 
-PAUSED, FULL, DRY, INDEX_STALE, LEXICON_FULL = range(5)
-LIVE_TOKENS, BIRTHS, DOOMED_LEFT, DOOMED_RIGHT = range(4)
-_SITES_IN_CACHE = 64
-_SITES_PER_CALL = 1 << 22  # Python gets the control back this often, to show progress and to see signals.
+PAUSED, SIZE_REACHED, QUEUE_EMPTY, INDEX_STALE, NO_ROOM_FOR_TOKEN = range(5)  # Why `advance` returned.
+LIVE_TOKENS, NEXT_RANK = range(2)  # The elements of `Goal.progress`.
+DELETION_KINDS = {"bytes": DELETE_TO_BYTES, "pair": DELETE_TO_PAIR}
+_POSITIONS_IN_CACHE = 64
+_POSITIONS_PER_CALL = 1 << 22  # Python gets the control back this often, to show progress and to see signals.
 
 
 class Goal(NamedTuple):
+    """What to learn, and how far that has come."""
+
     size: int
     guards: Guards
     tau: float  # Infinite for no deletions.
     deletion: int  # DELETE_TO_BYTES or DELETE_TO_PAIR
     byte_ids: Array
-    progress: Array  # LIVE_TOKENS, BIRTHS, and the tokens waiting to be deleted (-1 for none).
+    progress: Array  # LIVE_TOKENS, NEXT_RANK
+    to_delete: Array  # The last merge's left and right token, each while it waits to be deleted, or else NO_TOKEN.
 
 
 @inline
@@ -33,55 +47,56 @@ def _record(steps: Array, row: int, kind: int, left: int, right: int, token: int
 
 @inline
 def _replace(text: Sequences, index: PairIndex, pair: int, token: int) -> int:
-    """Write `token` over the pair's sites, left to right, and return their weight. They were just recounted."""
-    cells, sites, pairs = text.cells, index.sites, index.queue.pairs
-    start = kept = seen = pairs[pair, START]
-    end, weight = start + pairs[pair, SIZE], 0
+    """Write `token` over the pair's occurrences, left to right, and return their weight. They were just recounted."""
+    symbols, positions, pairs = text.symbols, index.positions, index.queue.pairs
+    start = kept = noted = pairs[pair, PAIR_START]
+    end, weight = start + pairs[pair, PAIR_SIZE], 0
     for k in range(start, end):
-        prefetch_around(cells, i64(sites[min(k + 16, end - 1)]))
-        site = i64(sites[k])
-        if cells[site] >= 0:  # Not swallowed by the site before, as in `aaa`.
-            join(cells, site, token)
-            weight += weight_at(text.weights, site)
-            sites[kept] = site
+        prefetch_around(symbols, i64(positions[min(k + 16, end - 1)]))
+        position = i64(positions[k])
+        if symbols[position] >= 0:  # Not swallowed by the occurrence before, as in `aaa`.
+            join(symbols, position, token)
+            weight += weight_at(text.weights, position)
+            positions[kept] = position
             kept += 1
-        if kept - seen > _SITES_IN_CACHE:  # The newest site's right neighbour may still be joined.
-            look_around(cells, index, start, seen, kept - 1)
-            seen = kept - 1
-    look_around(cells, index, start, seen, kept)
-    pairs[pair, SIZE] = 0
-    for side in range(LEFTWARD, ITSELF + index.revisable):
-        file_side(text, index, token, side, kept - start, start if side == LEFTWARD else -1)  # The old slice is free.
+        if kept - noted > _POSITIONS_IN_CACHE:  # The newest occurrence waits: its right neighbour may still be joined.
+            note_neighbours(symbols, index, start, noted, kept - 1)
+            noted = kept - 1
+    note_neighbours(symbols, index, start, noted, kept)
+    pairs[pair, PAIR_SIZE] = 0
+    for side in sides_from(i64(LEFTWARD), index.revisable):
+        # The merged pair's own slice is free now, and one side fits into it.
+        add_noted_pairs(text, index, token, side, kept - start, start if side == LEFTWARD else AT_THE_END)
     return weight
+
+
+@inline
+def _is_used_up(vocabulary: Vocabulary, goal: Goal, part: int, count: int) -> bool:
+    """PickyBPE's test: whether a merge of this `count` takes nearly all occurrences of one of its parts."""
+    return token_length(vocabulary.table, part) > 1 and bool(count / vocabulary.counts[part] >= goal.tau)
 
 
 @subkernel
 def _merge(
     text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goal, pair: int, token: int, count: int
 ) -> None:
-    left, right = index.queue.pairs[pair, LEFT], index.queue.pairs[pair, RIGHT]
+    left, right = index.queue.pairs[pair, PAIR_LEFT], index.queue.pairs[pair, PAIR_RIGHT]
     if vocabulary.status[token] == ABSENT:
-        if not vocabulary.birth[token]:
+        if not vocabulary.ranks[token]:  # It is made for the first time.
             vocabulary.parents[token, 0], vocabulary.parents[token, 1] = left, right
-        vocabulary.status[token], vocabulary.birth[token] = LIVE, goal.progress[BIRTHS]
+        vocabulary.status[token], vocabulary.ranks[token] = LIVE, goal.progress[NEXT_RANK]
         goal.progress[LIVE_TOKENS] += 1
-        goal.progress[BIRTHS] += 1
-    elif not index.revisable and vocabulary.occurrences[token]:
-        index.state[STALE] = True  # A reused id: its old pairs gain sites.
-    for place_in_line, part in ((DOOMED_LEFT, left), (DOOMED_RIGHT, right)):
-        if (
-            index.revisable
-            and token_length(vocabulary.table, part) > 1
-            and count / vocabulary.occurrences[part] >= goal.tau
-        ):
-            goal.progress[place_in_line] = part
-    if left == right:
-        goal.progress[DOOMED_RIGHT] = -1
-    weight = _replace(text, index, pair, token)
-    vocabulary.occurrences[token] += weight
+        goal.progress[NEXT_RANK] += 1
+    elif not index.revisable and vocabulary.counts[token]:
+        index.state[STALE] = True  # A reused id: its old pairs gain occurrences.
     if index.revisable:
-        vocabulary.occurrences[left] -= weight
-        vocabulary.occurrences[right] -= weight
+        goal.to_delete[0] = left if _is_used_up(vocabulary, goal, left, count) else NO_TOKEN
+        goal.to_delete[1] = right if right != left and _is_used_up(vocabulary, goal, right, count) else NO_TOKEN
+    weight = _replace(text, index, pair, token)
+    vocabulary.counts[token] += weight
+    if index.revisable:
+        vocabulary.counts[left] -= weight
+        vocabulary.counts[right] -= weight
 
 
 @inline
@@ -98,75 +113,70 @@ def _part_at(vocabulary: Vocabulary, goal: Goal, token: int, offset: int) -> int
 
 @subkernel
 def _delete(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goal, token: int) -> None:
-    """Break up what is left of `token`. Its cells are its bytes: a revisable text is never compacted."""
+    """Break up what is left of `token`. It covers one position a byte, for a revisable text is never compacted."""
     vocabulary.status[token] = ABSENT
     goal.progress[LIVE_TOKENS] -= 1
-    record, sites, pairs = look_up(index.records, token, ALONE), index.sites, index.queue.pairs
-    weight = recount(text, index, record) if record >= 0 else 0
+    row, positions, pairs = look_up(index.latest, token, ALONE), index.positions, index.queue.pairs
+    weight = recount(text, index, row) if row >= 0 else 0
     if not weight:
         return
-    start, end = pairs[record, START], pairs[record, START] + pairs[record, SIZE]
-    vocabulary.occurrences[token] = pairs[record, SIZE] = offset = i64(0)
+    start, end = pairs[row, PAIR_START], pairs[row, PAIR_START] + pairs[row, PAIR_SIZE]
+    vocabulary.counts[token] = pairs[row, PAIR_SIZE] = offset = i64(0)
     while offset < token_length(vocabulary.table, token):
         part = _part_at(vocabulary, goal, token, offset)
         length = token_length(vocabulary.table, part)
         for k in range(start, end):
-            place(text.cells, i64(sites[k]) + offset, i64(sites[k]) + offset + length, part)
-        vocabulary.occurrences[part] += weight
+            place(text.symbols, i64(positions[k]) + offset, i64(positions[k]) + offset + length, part)
+        vocabulary.counts[part] += weight
         offset += length
-    # Now that all neighbours are in place, walk the sites from part to part.
+    # Now that all neighbours are in place, move the positions along from part to part, and add each part's pairs.
     offset = 0
     while offset < token_length(vocabulary.table, token):
-        part = i64(text.cells[sites[start]])
+        part = i64(text.symbols[positions[start]])
         length = token_length(vocabulary.table, part)
-        look_around(text.cells, index, start, start, end)
-        for side in range(RIGHTWARD if offset else LEFTWARD, ITSELF + (length > 1)):
-            file_side(text, index, part, side, end - start, i64(-1))
+        note_neighbours(text.symbols, index, start, start, end)
+        for side in sides_from(i64(RIGHTWARD if offset else LEFTWARD), length > 1):  # A single byte is never deleted.
+            add_noted_pairs(text, index, part, side, end - start, i64(AT_THE_END))
         for k in range(start, end):
-            sites[k] += length
+            positions[k] += length
         offset += length
 
 
 @kernel
 def advance(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goal, steps: Array) -> tuple[int, int]:
-    """Take steps, written as rows of (kind, left, right, token, count). Return their number, and why no more."""
-    queue, progress = index.queue, goal.progress
+    """Take steps, written as the rows of a `MergeList`. Return their number, and why no more."""
+    queue, table, to_delete = index.queue, vocabulary.table, goal.to_delete
     taken = work = 0
-    verified = -1  # A pair whose count is known to be true.
-    while taken < len(steps) and work < _SITES_PER_CALL:
+    verified = -1  # A pair whose count in the queue is known to be true.
+    while taken < len(steps) and work < _POSITIONS_PER_CALL:
         if index.state[STALE]:
             return taken, INDEX_STALE
-        line = DOOMED_LEFT if progress[DOOMED_LEFT] >= 0 else DOOMED_RIGHT
-        if progress[line] >= 0:
-            _delete(text, index, vocabulary, goal, progress[line])
-            _record(steps, taken, goal.deletion, SEPARATOR, SEPARATOR, progress[line], 0)
-            taken, progress[line] = taken + 1, -1
+        first = 1 if to_delete[0] == NO_TOKEN else 0
+        if to_delete[first] != NO_TOKEN:
+            _delete(text, index, vocabulary, goal, to_delete[first])
+            _record(steps, taken, goal.deletion, NO_TOKEN, NO_TOKEN, to_delete[first], 0)
+            taken, to_delete[first] = taken + 1, NO_TOKEN
             continue
-        if progress[LIVE_TOKENS] >= goal.size:
-            return taken, FULL
+        if goal.progress[LIVE_TOKENS] >= goal.size:
+            return taken, SIZE_REACHED
         if not queue.size[0]:
-            return taken, DRY
-        pair, count = queue.heap[0, PAIR], queue.heap[0, COUNT]
-        left, right = queue.pairs[pair, LEFT], queue.pairs[pair, RIGHT]
-        work += queue.pairs[pair, SIZE]
+            return taken, QUEUE_EMPTY
+        pair, count = peek_best(queue)
+        left, right = queue.pairs[pair, PAIR_LEFT], queue.pairs[pair, PAIR_RIGHT]
+        work += queue.pairs[pair, PAIR_SIZE]
         true_count = count if pair == verified else recount(text, index, pair)
         if true_count < index.floor:
             drop_best(queue)
         elif true_count < count:
             lower_best(queue, true_count)
             verified = pair
-        elif not has_room(
-            vocabulary.table, token_length(vocabulary.table, left) + token_length(vocabulary.table, right)
-        ):
-            return taken, LEXICON_FULL
+        elif not has_room(table, token_length(table, left) + token_length(table, right)):
+            return taken, NO_ROOM_FOR_TOKEN
         else:
             drop_best(queue)
-            token = add_token(vocabulary.table, goal.guards, left, right)
+            token = add_token(table, goal.guards, left, right)
             if token >= 0 and vocabulary.status[token] != RESERVED:
                 _merge(text, index, vocabulary, goal, pair, token, count)
                 _record(steps, taken, MERGE, left, right, token, count)
                 taken, verified = taken + 1, -1
     return taken, PAUSED
-
-
-DELETION_KINDS = {"bytes": DELETE_TO_BYTES, "pair": DELETE_TO_PAIR}

@@ -1,197 +1,244 @@
 """Where each pair of adjacent symbols occurs.
 
-All occurrences of a pair appear when its newer token is made, so its *sites* are one ascending slice of a big
-array, written once. Nothing is updated when a neighbouring merge spoils a site: `recount` finds that out if the
-pair ever tops the queue. Counts only fall, so a pair under the floor is never stored.
+All occurrences of a pair appear when its newer token is made, so their positions are one ascending slice of a big
+array, written once. Nothing is updated when a neighbouring merge destroys an occurrence: `recount` finds that out if
+the pair ever tops the queue. Counts only fall, so a pair whose count is under the *floor* is never stored.
 
-Deletions break that rule, for old pairs gain sites. An index for them is *revisable*: it stores every pair, and
-the sites of every token, and can find a pair's earlier record.
+Deletions break that rule, for old pairs gain occurrences. An index for them is *revisable*: it stores every pair,
+and the positions of every token as the pair (token, ALONE), and can find a pair's earlier row.
 
-Whatever does not fit marks the index stale, and it is built anew from the cells.
+Whatever does not fit marks the index stale, and it is built anew from the symbols.
 """
 
 from typing import NamedTuple
 
 from superexp._kernels.jit import Array, i64, inline, kernel, prefetch, subkernel
-from superexp._kernels.pair_queue import LEFT, RIGHT, SIZE, START, PairQueue, push
+from superexp._kernels.pair_queue import PAIR_LEFT, PAIR_RIGHT, PAIR_SIZE, PAIR_START, PairQueue, push
 from superexp._kernels.pair_table import ALONE, exchange
 from superexp._kernels.symbols import SEPARATOR, Sequences, after, before, prefetch_around, weight_at
 
-SITES_USED, PAIRS_USED, STALE = range(3)
-LEFTWARD, RIGHTWARD, ITSELF = range(3)
-_LOOKAHEAD = 24  # Sites; about as many cache misses as a core keeps in flight.
-_WEIGHT, _CURSOR = range(2)
+POSITIONS_USED, PAIRS_USED, STALE = range(3)  # The elements of `PairIndex.state`.
+LEFTWARD, RIGHTWARD, ITSELF = range(3)  # A token's sides: (neighbour, token), (token, neighbour), (token, ALONE).
+AT_THE_END = -1  # As the place for new positions: after all others.
+_LOOKAHEAD = 24  # Occurrences; about as many cache misses as a core keeps in flight.
+_SIZE, _WEIGHT = range(2)  # The columns of `PairIndex.tally`,
+_CURSOR = _SIZE  # the first of which holds where the next position goes, once slices are handed out.
+_NOT_STORED = -1  # As a cursor.
 
 
 class PairIndex(NamedTuple):
-    sites: Array
+    """The positions of the pairs, and the queue that orders them."""
+
+    positions: Array
     queue: PairQueue
-    state: Array  # SITES_USED, PAIRS_USED, STALE
+    state: Array  # POSITIONS_USED, PAIRS_USED, STALE
     floor: int
     overlaps_count: bool  # Whether `aaa` holds (a, a) twice.
     revisable: bool
-    records: Array  # A pair table of rows in `queue.pairs`, if revisable.
-    # Scratch for `_file_pairs`:
-    tally: Array  # By token: (_WEIGHT, _CURSOR), zero between calls.
-    met: Array  # The distinct neighbours.
-    # By side, for each site of the token that is being filed:
+    latest: Array  # If revisable, a pair table that gives each pair's latest row in `queue.pairs`.
+    # Scratch for `_add_pairs`:
+    tally: Array  # A row for each possible neighbour, zero between calls.
+    tallied: Array  # The rows of `tally` that are in use.
+    # What `note_neighbours` found, by side and by occurrence of the token:
     neighbours: Array
-    pair_sites: Array  # Where the pair with that neighbour starts.
+    pair_positions: Array  # Where the pair with that neighbour starts.
 
 
 @subkernel
 def recount(text: Sequences, index: PairIndex, pair: int) -> int:
-    """Drop the pair's spoiled sites, and return its true count."""
-    cells, sites, pairs = text.cells, index.sites, index.queue.pairs
-    left, right, start = pairs[pair, LEFT], pairs[pair, RIGHT], pairs[pair, START]
-    end, kept = start + pairs[pair, SIZE], start
+    """Drop the positions where the pair no longer occurs, and return its true count."""
+    symbols, positions, pairs = text.symbols, index.positions, index.queue.pairs
+    left, right, start = pairs[pair, PAIR_LEFT], pairs[pair, PAIR_RIGHT], pairs[pair, PAIR_START]
+    end, kept = start + pairs[pair, PAIR_SIZE], start
     count = overlapped = 0
     for k in range(start, min(start + _LOOKAHEAD, end)):
-        prefetch_around(cells, i64(sites[k]))
+        prefetch_around(symbols, i64(positions[k]))
     for k in range(start, end):
-        prefetch_around(cells, i64(sites[min(k + _LOOKAHEAD, end - 1)]))
-        site = i64(sites[k])
-        # A spoiled site may lie inside a token, where `after` can point anywhere ahead.
-        second = min(after(cells, site), len(cells) - 1)
-        holds = (cells[site] == left) & ((cells[second] == right) | (right == ALONE))
-        sites[kept] = site
-        kept += holds
-        if left == right and not index.overlaps_count and holds:
-            holds = site != overlapped
-            overlapped = second * holds
-        count += weight_at(text.weights, site) * holds
-    pairs[pair, SIZE] = kept - start
+        prefetch_around(symbols, i64(positions[min(k + _LOOKAHEAD, end - 1)]))
+        position = i64(positions[k])
+        # The position may now lie inside a token, where `after` can point anywhere ahead.
+        second = min(after(symbols, position), len(symbols) - 1)
+        occurs = (symbols[position] == left) & ((symbols[second] == right) | (right == ALONE))
+        positions[kept] = position
+        kept += occurs
+        if left == right and not index.overlaps_count and occurs:
+            occurs = position != overlapped
+            overlapped = second * occurs
+        count += weight_at(text.weights, position) * occurs
+    pairs[pair, PAIR_SIZE] = kept - start
     return count
 
 
+@inline
+def note_neighbours(symbols: Array, index: PairIndex, start: int, first: int, last: int) -> None:
+    """Note what lies beside `positions[first:last]`, which are some of one token's positions from `start` on."""
+    for k in range(first, last):
+        position = i64(index.positions[k])
+        previous = before(symbols, position)
+        index.pair_positions[LEFTWARD, k - start], index.pair_positions[RIGHTWARD, k - start] = previous, position
+        # Two equal tokens are added once, as the first one's rightward pair.
+        twin = symbols[previous] == symbols[position] and not index.revisable
+        index.neighbours[LEFTWARD, k - start] = SEPARATOR if twin else symbols[previous]
+        index.neighbours[RIGHTWARD, k - start] = symbols[after(symbols, position)]
+
+
+@inline
+def _tally_row(neighbours: Array, k: int, side: int) -> int:
+    """Rows are shifted by one, so that separators are tallied without a branch. ITSELF needs just one row."""
+    return 1 if side == ITSELF else i64(neighbours[k]) - SEPARATOR
+
+
+@inline
+def _pair_of(token: int, side: int, row: int) -> tuple[int, int]:
+    neighbour = ALONE if side == ITSELF else row + SEPARATOR
+    return (neighbour, token) if side == LEFTWARD else (token, neighbour)
+
+
+@inline
+def _tally_neighbours(weights: Array, index: PairIndex, side: int, positions: Array, neighbours: Array) -> int:
+    """Add up the occurrences beside each neighbour, and return how many rows of the tally that took."""
+    tally, used = index.tally, 0
+    for k in range(len(positions)):
+        index.tallied[used] = row = _tally_row(neighbours, k, side)
+        used += tally[row, _SIZE] == 0
+        tally[row, _SIZE] += 1
+        tally[row, _WEIGHT] += weight_at(weights, i64(positions[k]))
+    return used
+
+
+@inline
+def _hand_out_slices(index: PairIndex, token: int, side: int, rows: Array, free: int) -> None:
+    """Give each tallied pair that is worth storing a row in `pairs`, and a slice of positions from `free` on."""
+    tally, state, pairs = index.tally, index.state, index.queue.pairs
+    for row in rows:
+        size, count = tally[row, _SIZE], tally[row, _WEIGHT]
+        tally[row, _CURSOR] = _NOT_STORED
+        if row and (index.revisable or count >= index.floor):  # Row 0 is the separator's.
+            pair = state[PAIRS_USED]
+            state[PAIRS_USED] += 1
+            pairs[pair, PAIR_LEFT], pairs[pair, PAIR_RIGHT] = _pair_of(token, side, i64(row))
+            pairs[pair, PAIR_START], pairs[pair, PAIR_SIZE], tally[row, _CURSOR] = free, size, free
+            free += size
+            if not index.revisable:
+                push(index.queue, pair, count)
+    state[POSITIONS_USED] = max(state[POSITIONS_USED], free)
+
+
+@inline
+def _fill_slices(index: PairIndex, side: int, positions: Array, neighbours: Array) -> None:
+    tally = index.tally
+    for k in range(len(positions)):
+        row = _tally_row(neighbours, k, side)
+        if tally[row, _CURSOR] != _NOT_STORED:
+            index.positions[tally[row, _CURSOR]] = positions[k]
+            tally[row, _CURSOR] += 1
+
+
 @subkernel
-def _absorb_earlier(text: Sequences, index: PairIndex, pair: int) -> int:
-    """Unite the pair's new sites with those of its earlier record, and return its count."""
-    sites, pairs = index.sites, index.queue.pairs
-    earlier = exchange(index.records, pairs[pair, LEFT], pairs[pair, RIGHT], pair)
-    if earlier >= 0 and pairs[earlier, SIZE]:
-        old, new, start = pairs[earlier, START], pairs[pair, START], index.state[SITES_USED]
-        old_end, new_end, end = old + pairs[earlier, SIZE], new + pairs[pair, SIZE], start
-        if start + pairs[earlier, SIZE] + pairs[pair, SIZE] > len(sites):
+def _unite_with_earlier(text: Sequences, index: PairIndex, pair: int) -> int:
+    """Unite the pair's new positions with those of its earlier row, and return its count."""
+    positions, pairs = index.positions, index.queue.pairs
+    earlier = exchange(index.latest, pairs[pair, PAIR_LEFT], pairs[pair, PAIR_RIGHT], pair)
+    if earlier >= 0 and pairs[earlier, PAIR_SIZE]:
+        old, new, start = pairs[earlier, PAIR_START], pairs[pair, PAIR_START], index.state[POSITIONS_USED]
+        old_end, new_end, end = old + pairs[earlier, PAIR_SIZE], new + pairs[pair, PAIR_SIZE], start
+        if start + pairs[earlier, PAIR_SIZE] + pairs[pair, PAIR_SIZE] > len(positions):
             index.state[STALE] = True
             return 0
         while old < old_end or new < new_end:
-            old_site = i64(sites[old]) if old < old_end else len(text.cells)
-            new_site = i64(sites[new]) if new < new_end else len(text.cells)
-            sites[end] = min(old_site, new_site)
-            old, new, end = old + (old_site <= new_site), new + (new_site <= old_site), end + 1
-        pairs[pair, START], pairs[pair, SIZE], pairs[earlier, SIZE] = start, end - start, 0
-        index.state[SITES_USED] = end
+            old_position = i64(positions[old]) if old < old_end else len(text.symbols)
+            new_position = i64(positions[new]) if new < new_end else len(text.symbols)
+            positions[end] = min(old_position, new_position)
+            old, new, end = old + (old_position <= new_position), new + (new_position <= old_position), end + 1
+        pairs[pair, PAIR_START], pairs[pair, PAIR_SIZE], pairs[earlier, PAIR_SIZE] = start, end - start, 0
+        index.state[POSITIONS_USED] = end
     return recount(text, index, pair)
 
 
-@kernel
-def find_rightward(cells: Array, sites: Array, neighbours: Array) -> None:
-    for k in range(len(sites)):
-        prefetch(cells, i64(sites[min(k + _LOOKAHEAD, len(sites) - 1)]))
-        neighbours[k] = cells[after(cells, i64(sites[k]))]
-
-
-@inline
-def look_around(cells: Array, index: PairIndex, start: int, first: int, last: int) -> None:
-    """Note the neighbours at `sites[first:last]`, for the filing of sites from `start` on."""
-    for k in range(first, last):
-        site = i64(index.sites[k])
-        left_site = before(cells, site)
-        index.pair_sites[LEFTWARD, k - start], index.pair_sites[RIGHTWARD, k - start] = left_site, site
-        # Two equal tokens are filed once, as the first one's rightward pair.
-        twin = cells[left_site] == cells[site] and not index.revisable
-        index.neighbours[LEFTWARD, k - start] = SEPARATOR if twin else cells[left_site]
-        index.neighbours[RIGHTWARD, k - start] = cells[after(cells, site)]
-
-
-@inline
-def _row(neighbours: Array, k: int, side: int) -> int:
-    """In the tally. Rows are shifted by one, so that walls are tallied without a branch."""
-    return 1 if side == ITSELF else i64(neighbours[k]) + 1
-
-
 @subkernel
-def _file_pairs(
-    text: Sequences, index: PairIndex, token: int, side: int, places: Array, neighbours: Array, spare: int
+def _add_pairs(
+    text: Sequences, index: PairIndex, token: int, side: int, positions: Array, neighbours: Array, place: int
 ) -> None:
-    """Record and rank the pairs at `places` that `token` makes with its `neighbours` on one side.
+    """Store and queue the pairs that `token` makes with its `neighbours` on one side, which start at `positions`.
 
-    Their sites go into the slice that starts at `spare`, or after all others if that is -1.
+    This is a counting sort of the positions by neighbour, into `index.positions` from `place` on.
     """
-    sites, tally, state, pairs = index.sites, index.tally, index.state, index.queue.pairs
-    first_pair, free, met = state[PAIRS_USED], spare if spare >= 0 else state[SITES_USED], 0
-    if free + len(places) > len(sites) or first_pair + min(len(places), len(tally)) > len(pairs):
+    state, first_pair = index.state, index.state[PAIRS_USED]
+    free = state[POSITIONS_USED] if place == AT_THE_END else place
+    most_pairs = min(len(positions), len(index.tally))
+    if free + len(positions) > len(index.positions) or first_pair + most_pairs > len(index.queue.pairs):
         state[STALE] = True
     if state[STALE]:
         return
-    for k in range(len(places)):
-        index.met[met] = row = _row(neighbours, k, side)
-        met += tally[row, _CURSOR] == 0
-        tally[row, _CURSOR] += 1
-        tally[row, _WEIGHT] += weight_at(text.weights, i64(places[k]))
-    for row in index.met[:met]:
-        size, tally[row, _CURSOR] = tally[row, _CURSOR], -1
-        if row and (index.revisable or tally[row, _WEIGHT] >= index.floor):
-            pair = state[PAIRS_USED]
-            pairs[pair, LEFT] = row - 1 if side == LEFTWARD else token
-            pairs[pair, RIGHT] = token if side == LEFTWARD else row - 1 if side == RIGHTWARD else ALONE
-            pairs[pair, START] = tally[row, _CURSOR] = free
-            pairs[pair, SIZE] = size
-            free += size
-            state[PAIRS_USED] += 1
-            if not index.revisable:
-                push(index.queue, pair, tally[row, _WEIGHT])
-    state[SITES_USED] = max(state[SITES_USED], free)
-    for k in range(len(places)):
-        row = _row(neighbours, k, side)
-        if tally[row, _CURSOR] >= 0:
-            sites[tally[row, _CURSOR]] = places[k]
-            tally[row, _CURSOR] += 1
-    for row in index.met[:met]:
-        tally[row, _WEIGHT] = tally[row, _CURSOR] = 0
-    if index.revisable:
+    rows = index.tallied[: _tally_neighbours(text.weights, index, side, positions, neighbours)]
+    _hand_out_slices(index, token, side, rows, free)
+    _fill_slices(index, side, positions, neighbours)
+    for row in rows:
+        index.tally[row, _SIZE] = index.tally[row, _WEIGHT] = 0
+    if index.revisable:  # The pairs may have older occurrences too, so their counts are known only now.
         for pair in range(first_pair, state[PAIRS_USED]):
-            count = _absorb_earlier(text, index, pair)
+            count = _unite_with_earlier(text, index, pair)
             if side != ITSELF and count >= index.floor:
                 push(index.queue, pair, count)
 
 
 @subkernel
-def file_side(text: Sequences, index: PairIndex, token: int, side: int, size: int, spare: int) -> None:
-    """File one side of the `size` sites that `look_around` has seen."""
-    row = min(side, RIGHTWARD)
-    _file_pairs(text, index, token, side, index.pair_sites[row, :size], index.neighbours[row], spare)
+def add_noted_pairs(text: Sequences, index: PairIndex, token: int, side: int, size: int, place: int) -> None:
+    """Store and queue one side of the `size` occurrences that `note_neighbours` has seen."""
+    noted = LEFTWARD if side == LEFTWARD else RIGHTWARD
+    _add_pairs(text, index, token, side, index.pair_positions[noted, :size], index.neighbours[noted], place)
 
 
 @inline
-def _is_filed(cells: Array, site: int, revisable: bool) -> bool:
-    """An index is built on one cell a symbol, unless it is revisable. A stretch's last symbol starts no pair."""
-    return bool((cells[site] >= 0) & (revisable | (cells[site + 1] >= 0)))
+def sides_from(first: int, with_itself: bool) -> range:
+    """The sides from `first` on. ITSELF, the last, is among them only if asked for."""
+    return range(first, ITSELF + 1 if with_itself else ITSELF)
+
+
+# An index is built in four passes: count the positions of each token, sort them by token, look up what follows
+# each, and sort each token's positions by that.
+
+
+@inline
+def _is_indexed(symbols: Array, position: int, revisable: bool) -> bool:
+    """An index is built on compacted symbols, unless it is revisable. A sequence's last symbol starts no pair."""
+    return bool((symbols[position] >= 0) & (revisable | (symbols[position + 1] >= 0)))
 
 
 @kernel
-def take_census(text: Sequences, start: int, end: int, revisable: bool, census: Array) -> None:
-    """Add up, by token, the sites to file in `cells[start:end]` and the weight of all. The last row takes the rest."""
-    for site in range(start, end):
-        token = max(i64(text.cells[site]), -1)
-        census[token, 0] += _is_filed(text.cells, site, revisable)
-        census[token, 1] += weight_at(text.weights, site)
+def count_tokens(text: Sequences, start: int, end: int, revisable: bool, totals: Array) -> None:
+    """Add up, by token, the positions to index in `symbols[start:end]` and the weight of all its occurrences.
+
+    The last row of `totals` takes what is no token.
+    """
+    for position in range(start, end):
+        token = max(i64(text.symbols[position]), -1)
+        totals[token, 0] += _is_indexed(text.symbols, position, revisable)
+        totals[token, 1] += weight_at(text.weights, position)
 
 
 @kernel
-def sort_sites(cells: Array, start: int, end: int, revisable: bool, cursors: Array, sites: Array) -> None:
-    """One part of a counting sort of the sites by their token."""
-    for site in range(start, end):
-        if _is_filed(cells, site, revisable):
-            sites[cursors[cells[site]]] = site
-            cursors[cells[site]] += 1
+def sort_positions(symbols: Array, start: int, end: int, revisable: bool, cursors: Array, positions: Array) -> None:
+    """One part of a counting sort of the positions by their token."""
+    for position in range(start, end):
+        if _is_indexed(symbols, position, revisable):
+            positions[cursors[symbols[position]]] = position
+            cursors[symbols[position]] += 1
 
 
 @kernel
-def file_tokens(text: Sequences, index: PairIndex, bounds: Array, first: int, last: int, rightward: Array) -> None:
-    """File the pairs of tokens `first` to `last`, whose sites lie between their `bounds`."""
+def find_rightward(symbols: Array, positions: Array, neighbours: Array) -> None:
+    """Write the symbol that follows each of `positions`."""
+    for k in range(len(positions)):
+        prefetch(symbols, i64(positions[min(k + _LOOKAHEAD, len(positions) - 1)]))
+        neighbours[k] = symbols[after(symbols, i64(positions[k]))]
+
+
+@kernel
+def index_tokens(text: Sequences, index: PairIndex, bounds: Array, first: int, last: int, rightward: Array) -> None:
+    """Store and queue the pairs that start with tokens `first` to `last`, whose positions lie between `bounds`."""
     for token in range(first, last):
-        places, neighbours = index.sites[bounds[token] : bounds[token + 1]], rightward[bounds[token] - bounds[first] :]
-        for side in range(RIGHTWARD, ITSELF + index.revisable):
-            _file_pairs(text, index, token, side, places, neighbours, i64(-1))
+        positions = index.positions[bounds[token] : bounds[token + 1]]
+        neighbours = rightward[bounds[token] - bounds[first] :]
+        for side in sides_from(i64(RIGHTWARD), index.revisable):
+            _add_pairs(text, index, token, side, positions, neighbours, i64(AT_THE_END))

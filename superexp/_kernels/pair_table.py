@@ -8,6 +8,7 @@ ALONE = -1  # As a right id: the entry is about the left token, whatever follows
 
 
 def pair_table(pairs: int) -> Array:
+    """An empty table with room for so many pairs."""
     return np.full((2 << pairs.bit_length(), 2), -1, np.int64)
 
 
@@ -28,11 +29,13 @@ def _slot(table: Array, key: int) -> int:
 
 @inline
 def prefetch_pair(table: Array, left: int, right: int) -> None:
+    """Start loading the pair's row into the processor's cache."""
     prefetch(table, scramble(_key(left, right)) & len(table) - 1)
 
 
 @inline
 def look_up(table: Array, left: int, right: int) -> int:
+    """The pair's number, or -1."""
     return i64(table[unsigned(_slot(table, _key(left, right))), 1])
 
 

@@ -26,6 +26,7 @@ class Strings:
 
     @classmethod
     def of(cls, strings: Sequence[bytes]) -> Self:
+        """Copy Python's byte strings."""
         offsets = np.zeros(len(strings) + 1, np.int64)
         np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=offsets[1:])
         return cls(np.frombuffer(b"".join(strings), np.uint8), offsets)
@@ -47,13 +48,16 @@ class Strings:
 
     @property
     def lengths(self) -> Array:
+        """In bytes."""
         return np.diff(self.offsets)
 
     def slice(self, start: int, stop: int) -> "Strings":
+        """A view of strings `start` to `stop`."""
         offsets = self.offsets[start : stop + 1]
         return Strings(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def take(self, indices: Array) -> "Strings":
+        """A copy of the strings at `indices`, in that order."""
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
         # Given a NumPy array, Arrow would first import pandas.
         places = pa.Array.from_buffers(
@@ -62,14 +66,18 @@ class Strings:
         return Strings.from_arrow(pa.Array.from_buffers(pa.large_binary(), len(self), buffers).take(places))
 
     def where(self, keep: Array) -> "Strings":
+        """The strings for which `keep` is true."""
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def cut_at(self, positions: Array) -> "Strings":
+        """The same bytes, cut at these `positions` of `data` too. Empty strings vanish."""
         return Strings(self.data, np.union1d(self.offsets, positions))
 
     def to_bytes(self) -> list[bytes]:
+        """As Python's byte strings."""
         data = self.data.tobytes()
         return [data[start:end] for start, end in pairwise(self.offsets.tolist())]
 
     def to_texts(self) -> list[str]:
+        """Decoded from UTF-8."""
         return [string.decode() for string in self.to_bytes()]

@@ -1,11 +1,11 @@
 """The flat array of symbols that merges work on.
 
-A *stretch* is a sequence of symbols that may merge; a SEPARATOR follows each. A token that covers several cells has
-its id in the first and minus its span in the second and the last, and its other cells are negative too. Both
-neighbours are therefore one step away, with no linked list.
+A *sequence* is a run of symbols that may merge; a SEPARATOR follows each. A merge moves nothing. A token that covers
+several positions has its id at the first, and minus its span at the second and the last; the rest are negative too.
+Both neighbours are therefore one step away, with no linked list.
 
 Sequences that occur equally often lie together, most frequent first, and each such group starts on a block of 64
-cells. `weights` has one entry a block; its last entry also serves all later blocks.
+positions. `weights` has one entry a block; its last entry also serves all later blocks.
 """
 
 from typing import NamedTuple
@@ -22,64 +22,67 @@ _COPIED = 4
 
 
 class Sequences(NamedTuple):
-    """Training text as cells, with a wall at either end."""
+    """Training text as symbols, with a separator at either end, and how often each sequence occurs."""
 
-    cells: Array
+    symbols: Array
     weights: Array
 
 
 @inline
-def after(cells: Array, site: int) -> int:
-    return site + max(1, -i64(cells[unsigned(site + 1)]))
+def after(symbols: Array, position: int) -> int:
+    """Where the next symbol starts."""
+    return position + max(1, -i64(symbols[unsigned(position + 1)]))
 
 
 @inline
-def before(cells: Array, site: int) -> int:
-    return site - max(1, -i64(cells[unsigned(site - 1)]))
+def before(symbols: Array, position: int) -> int:
+    """Where the previous symbol starts."""
+    return position - max(1, -i64(symbols[unsigned(position - 1)]))
 
 
 @inline
-def place(cells: Array, site: int, end: int, token: int) -> None:
-    """Let `token` cover `cells[site:end]`, whose inner cells are negative already."""
-    if end - site > 1:
-        cells[site + 1] = cells[end - 1] = site - end
-    cells[site] = token
+def place(symbols: Array, position: int, end: int, token: int) -> None:
+    """Let `token` cover `symbols[position:end]`, whose inner positions are negative already."""
+    if end - position > 1:
+        symbols[position + 1] = symbols[end - 1] = position - end
+    symbols[position] = token
 
 
 @inline
-def join(cells: Array, site: int, token: int) -> None:
-    """Replace the symbol at `site` and the next by `token`."""
-    second = after(cells, site)
-    end = after(cells, second)
-    cells[second] = site - end
-    place(cells, site, end, token)
+def join(symbols: Array, position: int, token: int) -> None:
+    """Replace the symbol at `position` and the next by `token`."""
+    second = after(symbols, position)
+    end = after(symbols, second)
+    symbols[second] = position - end
+    place(symbols, position, end, token)
 
 
 @inline
-def prefetch_around(cells: Array, site: int) -> None:
+def prefetch_around(symbols: Array, position: int) -> None:
     """A pair and its neighbours often lie in two lines of the processor's cache."""
-    prefetch(cells, site - 4)
-    prefetch(cells, site + 8)
+    prefetch(symbols, position - 4)
+    prefetch(symbols, position + 8)
 
 
 @inline
-def weight_at(weights: Array, site: int) -> int:
-    return i64(weights[unsigned(min(site >> _BLOCK_BITS, len(weights) - 1))])
+def weight_at(weights: Array, position: int) -> int:
+    """How often the sequence that holds `position` occurs."""
+    return i64(weights[unsigned(min(position >> _BLOCK_BITS, len(weights) - 1))])
 
 
 @kernel
-def _lay_out(data: Array, offsets: Array, order: Array, starts: Array, byte_ids: Array, cells: Array) -> None:
+def _lay_out(data: Array, offsets: Array, order: Array, starts: Array, byte_ids: Array, symbols: Array) -> None:
     for k in range(len(order)):
         first, end = offsets[order[k]], offsets[order[k] + 1]
-        for position in range(first, end):
-            cells[starts[k] + position - first] = byte_ids[data[position]]
+        for byte in range(first, end):
+            symbols[starts[k] + byte - first] = byte_ids[data[byte]]
 
 
 def lay_out(pieces: Strings, byte_ids: Array) -> Array:
-    """The bytes of each piece, in order, with a wall after each."""
-    cells, order = np.full(len(pieces.data) + len(pieces), SEPARATOR, np.int32), np.arange(len(pieces))
-    _lay_out(pieces.data, pieces.offsets, order, pieces.offsets[:-1] + order, byte_ids, cells)
-    return cells
+    """The bytes of each piece, in order, with a separator after each."""
+    symbols, order = np.full(len(pieces.data) + len(pieces), SEPARATOR, np.int32), np.arange(len(pieces))
+    _lay_out(pieces.data, pieces.offsets, order, pieces.offsets[:-1] + order, byte_ids, symbols)
+    return symbols
 
 
 def weighted_sequences(pieces: Strings, counts: Array, byte_ids: Array) -> Sequences:
@@ -90,37 +93,37 @@ def weighted_sequences(pieces: Strings, counts: Array, byte_ids: Array) -> Seque
     group_spans = np.add.reduceat(spans, groups)
     blocks = -(-group_spans // _BLOCK)
     spans[np.append(groups, len(order))[1:] - 1] += blocks * _BLOCK - group_spans
-    cells = np.full(_BLOCK + spans.sum(), SEPARATOR, np.int32)
-    _lay_out(pieces.data, pieces.offsets, order, _BLOCK + np.cumsum(spans) - spans, byte_ids, cells)
+    symbols = np.full(_BLOCK + spans.sum(), SEPARATOR, np.int32)
+    _lay_out(pieces.data, pieces.offsets, order, _BLOCK + np.cumsum(spans) - spans, byte_ids, symbols)
     blocks[-1:] = 1
-    return Sequences(cells, np.append(0, np.repeat(counts[groups], blocks)))
+    return Sequences(symbols, np.append(0, np.repeat(counts[groups], blocks)))
 
 
 @kernel
-def compact(cells: Array, weights: Array) -> int:
-    """Give every symbol one cell again, drop stretches of one symbol, and return the new length."""
-    site = kept = 1
+def compact(symbols: Array, weights: Array) -> int:
+    """Give every symbol one position again, drop sequences of one symbol, and return the new length."""
+    position = kept = 1
     weight = tail = weights[-1]
-    while site < len(cells):
-        if cells[site] == SEPARATOR:
-            site += 1
+    while position < len(symbols):
+        if symbols[position] == SEPARATOR:
+            position += 1
             continue
-        if cells[after(cells, site)] == SEPARATOR:
-            site = after(cells, site)
+        if symbols[after(symbols, position)] == SEPARATOR:
+            position = after(symbols, position)
             continue
-        if weight_at(weights, site) != weight:
-            weight = weight_at(weights, site)
+        if weight_at(weights, position) != weight:
+            weight = weight_at(weights, position)
             while kept % _BLOCK:
-                cells[kept] = SEPARATOR
+                symbols[kept] = SEPARATOR
                 kept += 1
         first = kept
-        # Each symbol is its stretch's only non-negative cell up to the next, so no step needs a branch.
-        while cells[site] != SEPARATOR:
-            symbol = cells[site]
-            cells[kept] = symbol
+        # What lies between two symbols is negative, so no step needs a branch.
+        while symbols[position] != SEPARATOR:
+            symbol = symbols[position]
+            symbols[kept] = symbol
             kept += symbol >= 0
-            site += 1
-        cells[kept] = SEPARATOR
+            position += 1
+        symbols[kept] = SEPARATOR
         for block in range(first >> _BLOCK_BITS, min((kept >> _BLOCK_BITS) + 1, len(weights))):
             weights[block] = weight
         kept += 1
@@ -129,68 +132,73 @@ def compact(cells: Array, weights: Array) -> int:
     return kept
 
 
+@inline
+def _expansion(entry: int, starts: Array) -> tuple[int, int]:
+    """The start and length of a piece's symbols. An entry `~k` is piece k with its separator, and `k` is without."""
+    piece = max(entry, ~entry)
+    return i64(starts[piece]), i64(starts[piece + 1] - starts[piece] - (entry >= 0))
+
+
 @kernel
-def _spelled_length(stream: Array, starts: Array) -> int:
+def _expanded_length(stream: Array, starts: Array) -> int:
     size = 0
     for k in range(len(stream)):
-        piece = max(i64(stream[k]), ~i64(stream[k]))
-        size += starts[piece + 1] - starts[piece] - (stream[k] >= 0)
+        size += _expansion(i64(stream[k]), starts)[1]
     return size
 
 
 @kernel
-def _spell(stream: Array, spellings: Array, starts: Array, cells: Array) -> None:
+def _expand(stream: Array, encodings: Array, starts: Array, symbols: Array) -> None:
     """Few pieces are longer than `_COPIED`. Copying that many whatever the length spares a branch."""
     size = 0
     for k in range(len(stream)):
-        piece = max(i64(stream[k]), ~i64(stream[k]))
-        first, length = starts[piece], starts[piece + 1] - starts[piece] - (stream[k] >= 0)
+        first, length = _expansion(i64(stream[k]), starts)
         for place in range(_COPIED):
-            cells[unsigned(size + place)] = spellings[unsigned(first + place)]
+            symbols[unsigned(size + place)] = encodings[unsigned(first + place)]
         for place in range(_COPIED, length):
-            cells[size + place] = spellings[first + place]
+            symbols[size + place] = encodings[first + place]
         size += length
 
 
-def expand_pieces(stream: Array, ends: Array, spellings: Array, starts: Array) -> Array:
+def expand_pieces(stream: Array, ends: Array, encodings: Array, starts: Array) -> Array:
     """Replace each piece of `stream` by its symbols.
 
-    Piece k is spelled `spellings[starts[k]:starts[k + 1]]`, which ends in a wall. That wall is kept only at the
-    places `ends`, which the kernels know by a `~k`.
+    Piece k has the symbols `encodings[starts[k]:starts[k + 1]]`, the last of which is a separator. That separator is
+    kept only at the places `ends` of the stream.
     """
     stream = stream.astype(np.int32)
     stream[ends] = ~stream[ends]
-    cells = np.empty(_spelled_length(stream, starts) + _COPIED, np.int32)
-    _spell(stream, np.pad(spellings, (0, _COPIED)), starts, cells)
-    return cells[:-_COPIED]
+    symbols = np.empty(_expanded_length(stream, starts) + _COPIED, np.int32)
+    _expand(stream, np.pad(encodings, (0, _COPIED)), starts, symbols)
+    return symbols[:-_COPIED]
 
 
 @kernel
-def drop_lone_symbols(cells: Array) -> int:
-    """Keep the stretches of two or more one-cell symbols, with one wall after each, and return the new length."""
+def drop_lone_symbols(symbols: Array) -> int:
+    """Keep the sequences of two or more unmerged symbols, each with one separator, and return the new length."""
     kept = run = 0
-    for site in range(len(cells)):
-        cells[unsigned(kept)] = symbol = cells[site]
+    for position in range(len(symbols)):
+        symbols[unsigned(kept)] = symbol = symbols[position]
         kept += 1 if symbol >= 0 or run > 1 else -run
         run = run + 1 if symbol >= 0 else 0
     return kept
 
 
-def sequence_starts(cells: Array) -> Array:
-    """Where each stretch starts, and one past the last wall."""
-    return np.append(0, np.flatnonzero(cells == SEPARATOR) + 1)
+def sequence_starts(symbols: Array) -> Array:
+    """Where each sequence starts, and one past the last separator."""
+    return np.append(0, np.flatnonzero(symbols == SEPARATOR) + 1)
 
 
 @kernel
-def _find_ends(piece_offsets: Array, stretch_offsets: Array, ends: Array) -> None:
+def _find_ends(piece_offsets: Array, sequence_offsets: Array, ends: Array) -> None:
     piece = 0
     for k in range(len(ends)):
-        while piece_offsets[unsigned(piece + 1)] != stretch_offsets[k + 1]:
+        while piece_offsets[unsigned(piece + 1)] != sequence_offsets[k + 1]:
             piece += 1
         ends[k] = piece
 
 
-def last_pieces(pieces: Strings, stretches: Strings) -> Array:
-    """The place of each piece that ends one of the non-empty `stretches` that they were cut from."""
-    _find_ends(pieces.offsets, stretches.offsets, ends := np.empty(len(stretches), np.int32))
+def last_pieces(pieces: Strings, sequences: Strings) -> Array:
+    """The place of each piece that ends one of the non-empty `sequences` that they were cut from."""
+    _find_ends(pieces.offsets, sequences.offsets, ends := np.empty(len(sequences), np.int32))
     return ends

@@ -14,10 +14,10 @@ class Vocabulary(NamedTuple):
     """A token keeps its id when it is deleted and learned again. All but `table` are indexed by id."""
 
     table: Table
-    status: Array
-    birth: Array  # Orders the live tokens as their final ids will.
+    status: Array  # ABSENT, LIVE, or RESERVED for bytes that must not be learned.
+    ranks: Array  # Orders the live tokens as their final ids will.
     parents: Array  # The pair that first made the token.
-    occurrences: Array  # Weighted; kept up to date only for deletions.
+    counts: Array  # Of occurrences, weighted; kept up to date only for deletions.
 
 
 class Guards(NamedTuple):
@@ -31,6 +31,7 @@ class Guards(NamedTuple):
 
 @inline
 def token_length(table: Table, token: int) -> int:
+    """In bytes."""
     return i64(table.offsets[token + 1] - table.offsets[token])
 
 

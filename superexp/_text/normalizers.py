@@ -71,10 +71,13 @@ def _steps_of(step: object) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Normalizer:
+    """A normaliser of `tokenizers`, by its JSON definition. It is false if it has none."""
+
     definition: Mapping[str, Any] | None = None
 
     @classmethod
     def of(cls, setting: object) -> "Normalizer":
+        """The normaliser that the `normalizer` setting names."""
         chosen = setting if isinstance(setting, list | tuple) else [setting]
         steps = [step for choice in chosen for step in _steps_of(choice)]
         return cls({"type": "Sequence", "normalizers": steps} if steps else None)
@@ -84,6 +87,7 @@ class Normalizer:
 
     @cached_property
     def compiled(self) -> Any:
+        """As an object of `tokenizers`."""
         empty = {"normalizer": self.definition, "model": {"type": "BPE", "vocab": {}, "merges": []}}
         return tokenizers.Tokenizer.from_str(json.dumps(empty)).normalizer
 
@@ -93,10 +97,11 @@ class Normalizer:
         return all(any(step in known for known in _WORDWISE.values()) for step in steps)
 
     def normalize_each(self, texts: Strings) -> Strings:
+        """Normalise each text in a call of its own."""
         return Strings.of([self.compiled.normalize_str(text).encode() for text in texts.to_texts()])
 
     def normalize(self, texts: Strings) -> Strings:
-        """None of the texts may be empty, though some may become so."""
+        """Each distinct word is done once, where that gives the same. No text may be empty, but some may become so."""
         if not self:
             return texts
         if not self._wordwise:

@@ -40,6 +40,8 @@ def _find(data: Array, offsets: Array, tokens: Array, bounds: Array, order: Arra
 
 
 class Segmenter:
+    """Finds special tokens in the text as it is written, and normalises the text between them."""
+
     def __init__(self, special_tokens: Sequence[str], normalizer: Normalizer) -> None:
         self.special_tokens, self.normalizer = tuple(special_tokens), normalizer
         self._tokens = Strings.of([token.encode() for token in special_tokens])
@@ -56,6 +58,7 @@ class Segmenter:
         return found[: _find(*arrays, found)]
 
     def segment(self, documents: Strings) -> Segments:
+        """The parts of `documents`, in order."""
         matches = self._matches(documents)
         parts = documents.cut_at(matches[:, :2].ravel())
         specials = np.full(len(parts), -1)

@@ -12,12 +12,14 @@ _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": "\\\\"}
 
 
 def to_byte_level(token: bytes) -> str:
+    """One printable character for each byte, as tokenizer.json writes tokens."""
     return codecs.charmap_decode(token, "strict", _ALPHABET)[0]
 
 
-def from_byte_level(spelling: str) -> bytes | None:
+def from_byte_level(text: str) -> bytes | None:
+    """The bytes that ByteLevel's characters stand for; None if `text` holds another character."""
     try:
-        return codecs.charmap_encode(spelling, "strict", _BYTES)[0]
+        return codecs.charmap_encode(text, "strict", _BYTES)[0]
     except UnicodeEncodeError:
         return None
 
