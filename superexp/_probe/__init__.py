@@ -1,0 +1,1 @@
+"""The probe: a small language model, trained from scratch to judge a tokenizer."""
