@@ -101,7 +101,7 @@ def main() -> None:
         subprocess.run(["apt-get", "install", "-yqq", "slurm-wlm", "munge"], check=True)
     with command(), tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with serving(Store(Location(None, str(folder / "server"))), None) as (address, _), _slurm(folder):
+        with serving(Store(Location(None, str(folder / "server"))).location, None) as (address, _), _slurm(folder):
             launcher = ["hydra/launcher=submitit_slurm", "hydra.launcher.cpus_per_task=1", "hydra.launcher.mem_gb=2"]
             sweep = [sys.executable, "-m", "superexp", "-m", *_JOBS, *launcher, f"tracking.uri={address}"]
             subprocess.run(sweep, cwd=folder, env=os.environ | {"XDG_CACHE_HOME": name}, check=True, timeout=900)

@@ -5,8 +5,9 @@ import signal
 import sys
 
 from superexp._runtime.console import command, out, say
+from superexp._tracking import runs_page
 from superexp._tracking.location import DEFAULT_EXPERIMENT, Location
-from superexp._tracking.server import runs_table, serving
+from superexp._tracking.server import serving
 from superexp._tracking.store import Store
 
 __all__: list[str] = []
@@ -18,17 +19,17 @@ def _main() -> None:
     parser.add_argument("--experiment", default=DEFAULT_EXPERIMENT, metavar="NAME", help="the one to link to")
     Location.add_arguments(parser)
     asked = parser.parse_args()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that the server is stopped too.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))  # So that the server is stopped too.
     with command():
         location = Location(asked.uri, asked.runs_dir)
-        store = Store.existing(location)
-        experiment = store.experiment_id(asked.experiment)
+        experiment = Store.existing(location).experiment(asked.experiment)
         if location.uri.startswith("http"):
-            out.print(f"That server has its own UI. The runs: {runs_table(str(location), experiment)}")
+            out.print(f"That server has its own UI. The runs: {runs_page.link(str(location), experiment)}")
             return
         say("Starting MLflow, which takes a few seconds...")
-        with serving(store, asked.port) as (address, wait):
-            out.print(f"The runs: {runs_table(address, experiment)}\nCtrl-C stops the server.")
+        with serving(location, asked.port) as (address, wait):
+            out.print(f"The runs: {runs_page.link(address, experiment)}\nCtrl-C stops the server.")
             wait()
 
 

@@ -17,7 +17,8 @@ from unittest.mock import patch
 
 import psutil
 
-from superexp._tracking import embedded
+from superexp._tracking.location import Location
+from superexp._tracking.store import Store
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["preloaded", "command_line"])
@@ -39,7 +40,7 @@ def _become(module, arguments, folder, environment, logs, largest_file):
 @cache
 def _empty_store():
     folder = tempfile.TemporaryDirectory()
-    embedded.prepare(Path(folder.name, "mlflow.db"))
+    Store(Location(None, folder.name))
     return folder
 
 

@@ -4,10 +4,10 @@ import os
 import tempfile
 from unittest.mock import patch
 
-from superexp._experiment.command import carry_out
+from superexp._experiment.command import run_command
 
 # A forked process has no threads, and `tokenizers` would say so.
 with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, TOKENIZERS_PARALLELISM="false"):
-    carry_out(
+    run_command(
         ["vocab=300", "corpus.max_bytes=100kB", "corpus.heldout_bytes=50kB", "cache=false", f"runs_dir='{folder}'"]
     )

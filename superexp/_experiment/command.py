@@ -1,9 +1,11 @@
-"""`python -m superexp`: hands the command line to Hydra, and takes care of how it ends."""
+"""`python -m superexp`: hands the command line to Hydra, which calls `job.run_job` once for each job."""
 
 import atexit
 import gc
 import os
 import sys
+from contextlib import ExitStack
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,42 +16,62 @@ from omegaconf import DictConfig, OmegaConf
 import superexp
 from superexp._experiment.credentials import refuse_credentials
 from superexp._experiment.hydra_errors import hydra_errors_explained
-from superexp._experiment.launch import Launch, launch_id
-from superexp._experiment.stopping import on_stop
+from superexp._experiment.job import run_job
+from superexp._experiment.launch import Launch, Outcome
+from superexp._experiment.launch import new_launch_id as new_launch_id
 from superexp._experiment.sweep import Sweep
-from superexp._experiment.task import task
-from superexp._runtime.console import command, err, explain, say
-from superexp._runtime.errors import one_line
+from superexp._runtime.console import command, say
+from superexp._runtime.errors import SuperexpError, one_line
 from superexp._runtime.memory import limit_heaps
 from superexp._runtime.parallel import all_cores
+from superexp._runtime.stopping import ctrl_c_kept_from_children, on_stop, unless_stopping
 
 _PACKAGE = Path(superexp.__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-_sweeps: list[Sweep] = []  # At most one. Hydra builds the callback itself, so it can be reached only through here.
+# Hydra builds a callback from the config alone, so this is the callback's only way to the running command.
+_running: "ContextVar[_Command]" = ContextVar("command")
 
 
 class SweepStart(Callback):
+    """Named in conf/config.yaml and in users' copies of it, so it stays in this module."""
+
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        """Hydra calls this before the first job."""
         with command(), hydra_errors_explained():  # Hydra would turn an exception into a warning, and go on.
-            _sweeps.append(Sweep(config))
+            _running.get().start_sweep(config)
 
 
-def _stop() -> None:
-    err.show_cursor()
-    say("stopped", "red")
-    for sweep in _sweeps:
-        sweep.stop()
+class _Command(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self._launch = Launch()
+        self._sweep: Sweep | None = None
 
+    def start_sweep(self, config: DictConfig) -> None:
+        self._sweep = Sweep(config, self._launch.id)
+        self.enter_context(on_stop(self._sweep.stop))
+        self.enter_context(ctrl_c_kept_from_children())
 
-def _launch() -> None:
-    try:
-        with hydra_errors_explained(), on_stop(_stop):
-            hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")(task)()
-    except Exception as error:
-        if not _sweeps or explain(error):
-            raise
-        say(f"error: the launcher failed: {one_line(error)}", "red")
+    def run(self, *, compare: bool) -> list[Outcome]:
+        launch, outcomes = self._launch, []  # Launchers pickle the two functions below, so these cannot hold `self`.
+
+        def task(config: DictConfig) -> None:
+            outcomes.append(run_job(config, launch.attached_to(config)))
+
+        OmegaConf.register_new_resolver("launch", lambda: launch.id, replace=True)
+        self.callback(_running.reset, _running.set(self))
+        self.enter_context(on_stop())
+        try:
+            with hydra_errors_explained():
+                hydra.main(config_path=str(CONF), config_name="config", version_base="1.3")(task)()
+        except Exception as error:
+            if not self._sweep or isinstance(error, SuperexpError):
+                raise
+            with unless_stopping():
+                say(f"error: the launcher failed: {one_line(error)}", "red")
+            self._sweep.wait_for_jobs()
+        return self._sweep.finish(compare=compare) if self._sweep else outcomes
 
 
 def _for_hydra(arguments: list[str]) -> list[str]:
@@ -61,8 +83,8 @@ def _for_hydra(arguments: list[str]) -> list[str]:
     return prepared
 
 
-def carry_out(arguments: list[str], *, compare: bool = True) -> bool:
-    """One run or one sweep. Return whether every job finished."""
+def run_command(arguments: list[str], *, compare: bool = True) -> list[Outcome]:
+    """Do one run or one sweep, and return each job's outcome. With `compare`, a sweep ends with a report."""
     # A vocabulary is a great many small objects with no cycles. Searching them again and again took a fifth of a run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -71,15 +93,17 @@ def carry_out(arguments: list[str], *, compare: bool = True) -> bool:
     for argument in arguments:
         refuse_credentials(argument.partition("=")[0], argument)
     sys.argv[1:] = _for_hydra(arguments)
-    Launch().publish()
-    OmegaConf.register_new_resolver("launch", launch_id, replace=True)
-    _sweeps.clear()
-    _launch()
-    with on_stop(_stop):
-        return all(sweep.finish(compare=compare) for sweep in _sweeps)
+    with _Command() as running:
+        return running.run(compare=compare)
+
+
+def carry_out(arguments: list[str], *, compare: bool = True) -> bool:
+    """The earlier form of `run_command`."""
+    return not any(outcome.error for outcome in run_command(arguments, compare=compare))
 
 
 def main() -> None:
+    """Exit with status 1 unless every job finished."""
     with command():
-        if not carry_out(sys.argv[1:]):
+        if any(outcome.error for outcome in run_command(sys.argv[1:])):
             sys.exit(1)

@@ -1,22 +1,41 @@
 """A sweep, as the process that launched it sees it: before the first job and after the last."""
 
-import math
+import itertools
 import shutil
 import subprocess
-from dataclasses import replace
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
-from superexp._experiment.launch import Launch
-from superexp._experiment.outcome import outcomes
+from superexp._experiment.launch import Launch, Outcome, key_of
 from superexp._experiment.settings import RuntimeSettings
 from superexp._experiment.summary import shown_path, ui_hint
 from superexp._runtime.console import out, say
 from superexp._runtime.errors import SuperexpError
 from superexp._runtime.parallel import all_cores
 from superexp._tracking.store import Store, as_key
+
+
+def _choices(config: DictConfig) -> tuple[list[list[str]], list[str]]:
+    """The overrides that each setting takes in turn, in the order of Hydra's sweeper; and the swept settings."""
+    listed = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
+    parser = OverridesParser.create(GlobalHydra.instance().config_loader())  # glob(*) lists a group's files.
+    overrides = {
+        item.get_key_element(): item for item in parser.parse_overrides([*listed, *config.hydra.overrides.task])
+    }
+    swept = {key: item for key, item in overrides.items() if item.is_discrete_sweep()}
+    choices = [
+        [f"{key}={value}" for value in item.sweep_string_iterator()] if key in swept else [str(item.input_line)]
+        for key, item in overrides.items()
+    ]
+    if empty := [item.input_line for item, values in zip(overrides.values(), choices, strict=True) if not values]:
+        raise SuperexpError(f"{empty[0]} gives no value, so the sweep has no job")
+    return choices, list(map(key_of, swept))
 
 
 def _side_by_side(config: DictConfig, jobs: int) -> int:
@@ -28,61 +47,87 @@ def _side_by_side(config: DictConfig, jobs: int) -> int:
 
 
 class Sweep:
-    def __init__(self, config: DictConfig) -> None:
+    """Making one checks the launcher and the store, and attaches the launch to `config` for the jobs."""
+
+    def __init__(self, config: DictConfig, launch_id: str) -> None:
         settings = OmegaConf.to_container(
             OmegaConf.masked_copy(config, list(RuntimeSettings.model_fields)), resolve=True
         )
-        self._runtime = RuntimeSettings(**settings)  # type: ignore[arg-type]
-        self._folder, self._experiment = Path(config.hydra.sweep.dir), self._runtime.tracking.experiment
-        self._on_slurm = config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm"
-        if self._on_slurm and not shutil.which("sbatch"):
-            raise SuperexpError("hydra/launcher=submitit_slurm needs Slurm, and sbatch is not on the PATH")
-        if self._on_slurm and self._runtime.location.database:
-            raise SuperexpError("jobs on a cluster cannot share a SQLite file; set tracking.uri to an MLflow server")
-        listed = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
-        overrides = OverridesParser.create().parse_overrides([*listed, *config.hydra.overrides.task])
-        choices = {item.key_or_group: item for item in overrides}
-        counts = {
-            key: len(list(item.sweep_string_iterator())) for key, item in choices.items() if item.is_discrete_sweep()
-        }
-        if shared := [key for key in counts if key.split(".")[0] in ("tracking", "runs_dir")]:
+        runtime = RuntimeSettings(**settings)  # type: ignore[arg-type]
+        self._launcher = config.hydra.runtime.choices["hydra/launcher"]
+        if self._launcher == "submitit_slurm":
+            if not shutil.which("sbatch"):
+                raise SuperexpError("hydra/launcher=submitit_slurm needs Slurm, and sbatch is not on the PATH")
+            if runtime.location.database:
+                raise SuperexpError(
+                    "jobs on a cluster cannot share a SQLite file; set tracking.uri to an MLflow server"
+                )
+        choices, swept = _choices(config)
+        if shared := [key for key in swept if key.split(".")[0] in ("tracking", "runs_dir")]:
             raise SuperexpError(f"{shared[0]} cannot be swept: a sweep's runs are kept and compared in one place")
-        launch, jobs = Launch.current(), math.prod(counts.values())
-        name = as_key(self._runtime.tracking.sweep or launch.id)
-        self._launch = replace(
-            launch, sweep=name, swept=list(counts), jobs=jobs, side_by_side=_side_by_side(config, jobs)
+        jobs = [list(overrides) for overrides in itertools.product(*choices)]
+        self._launch = Launch(
+            launch_id,
+            sweep=as_key(runtime.tracking.sweep or launch_id),
+            jobs=jobs,
+            swept=swept,
+            side_by_side=_side_by_side(config, len(jobs)),
+            folder=Path(config.hydra.sweep.dir).absolute(),
+            location=runtime.location,
+            experiment=runtime.tracking.experiment,
         )
-        self._store = Store(self._runtime.location)
-        self._store.open_experiment(self._experiment)
-        self._launch.publish()
+        self._store = Store(runtime.location)
+        self._store.open_experiment(runtime.tracking.experiment)
+        self._launch.attach(config)
+
+    @property
+    def _slurm_jobs(self) -> list[str]:
+        return ["--name", f"superexp-{self._launch.id}"]
 
     def stop(self) -> None:
-        if self._on_slurm:
-            subprocess.run(["scancel", "--name", f"superexp-{self._launch.id}"], check=False)
-        self._store.end_unfinished(self._experiment, f"{self._launch.id}/%", "KILLED", "its sweep was stopped")
+        """After a signal. This machine's jobs have been killed already."""
+        if self._launcher == "submitit_slurm":
+            subprocess.run(["scancel", *self._slurm_jobs], check=False)
+        self._store.end_unfinished(self._launch.experiment, f"{self._launch.id}/%", "KILLED", "its sweep was stopped")
 
-    def _compare(self, run_ids: list[str]) -> None:
+    def wait_for_jobs(self) -> None:
+        """submitit gives up at the first job that leaves no result, while the others are still at work."""
+        if self._launcher == "submitit_slurm":
+            while subprocess.run(["squeue", "--noheader", *self._slurm_jobs], capture_output=True, check=False).stdout:
+                time.sleep(10)
+        elif self._launcher == "submitit_local":
+            for child in psutil.Process().children():
+                with suppress(psutil.Error):
+                    if "submitit" in " ".join(child.cmdline()):
+                        child.wait()
+
+    def finish(self, *, compare: bool) -> list[Outcome]:
+        """Compare what finished, list what did not, and return every job's outcome."""
+        launch, jobs = self._launch, len(self._launch.jobs)
+        outcomes = [launch.read_outcome(number) for number in range(jobs)]
+        try:
+            for number, outcome in enumerate(outcomes):
+                if outcome.error:
+                    self._store.fail(launch.stand_in(number), outcome.error)
+            self._store.end_unfinished(launch.experiment, f"{launch.id}/%", "KILLED", "its job was started again")
+            if compare and any(outcome.run_id for outcome in outcomes):
+                self._compare(outcomes)
+        finally:
+            if skipped := sum(outcome.reused for outcome in outcomes):
+                say(f"{skipped} of {jobs} jobs had finished earlier and were skipped; rerun=true runs them again")
+            if failures := [outcome.failure for outcome in outcomes if outcome.failure]:
+                say(f"{len(failures)} of {jobs} jobs failed:", "red")
+            for name, cause in failures:
+                say(f"  {name}: {cause}", "red")
+        return outcomes
+
+    def _compare(self, outcomes: list[Outcome]) -> None:
         from superexp._reports.report import Report
 
-        report = Report(f"Sweep {self._launch.sweep}", list(map(self._store.get, dict.fromkeys(run_ids))))
+        launch, run_ids = self._launch, dict.fromkeys(outcome.run_id for outcome in outcomes if outcome.run_id)
+        report = Report(f"Sweep {launch.sweep}", list(map(self._store.get, run_ids)))
         out.print()
         out.print(report.tables[0].text())
-        out.print(f"\n  {'report':<10} {shown_path(report.write(self._folder.absolute() / 'report'))}")
-        out.print(f"  {'MLflow UI':<10} {ui_hint(self._runtime.location, self._experiment)}")
-        out.print(f"  {'sweep':<10} {self._launch.sweep}")
-
-    def finish(self, *, compare: bool) -> bool:
-        """Compare what finished, list what did not, and return whether all did."""
-        launch, ended = self._launch, outcomes(self._folder, self._launch.id)
-        self._store.end_unfinished(self._experiment, f"{launch.id}/%", "FAILED", "its process died")
-        if compare and (run_ids := [job.run_id for job in ended if job.run_id]):
-            self._compare(run_ids)
-        if skipped := sum(job.reused for job in ended):
-            say(f"{skipped} of {launch.jobs} jobs had finished earlier and were skipped; rerun=true runs them again")
-        failures = [f"{job.overrides}: {job.error}".removeprefix(": ") for job in ended if job.error]
-        failures += [f"{launch.jobs - len(ended)} never started"] * (len(ended) < launch.jobs)
-        if failures:
-            say(f"{launch.jobs - sum(bool(job.run_id) for job in ended)} of {launch.jobs} jobs failed:", "red")
-        for failure in failures:
-            say(f"  {failure}", "red")
-        return not failures
+        out.print(f"\n  {'report':<10} {shown_path(report.write(launch.folder / 'report'))}")
+        out.print(f"  {'MLflow UI':<10} {ui_hint(launch.location, launch.experiment)}")
+        out.print(f"  {'sweep':<10} {launch.sweep}")

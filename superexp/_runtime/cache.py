@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from superexp._runtime.spool import Spool
 
 
 def cache_folder() -> Path:
+    """Under XDG_CACHE_HOME, or else in the home folder. Having no home is a RuntimeError."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "superexp"
 
 
@@ -28,6 +29,7 @@ def code_version() -> str:
 
 
 def digest(*parts: object) -> str:
+    """A key for values whose `repr` says all about them."""
     return xxhash.xxh3_128_hexdigest(repr(parts).encode())
 
 
@@ -40,11 +42,12 @@ class Cache:
 
     @staticmethod
     def open(limit: int) -> "Cache | None":
+        """None, with a warning, if the folder cannot be written."""
         try:
             cache_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
             tempfile.TemporaryFile(dir=cache_folder()).close()  # A read-only folder may hold a writable README.
             (cache_folder() / "README").write_text("Work shared by superexp's runs. It is safe to delete.\n")
-        except OSError as error:
+        except (OSError, RuntimeError) as error:
             warn(f"running without the cache ({one_line(error)}); set XDG_CACHE_HOME, or cache=false")
             return None
         return Cache(limit)
@@ -54,33 +57,36 @@ class Cache:
         entry = self._folder / f"{digest(code_version(), key)}.spool"
         with FileLock(entry.with_suffix(".lock")):
             with suppress(FileNotFoundError):
-                if (found := Spool.unsealed(entry.open("rb"))) is not None:
+                if (found := Spool.unsealed(file := entry.open("rb"))) is not None:
                     os.utime(entry)
                     self.hits += 1
                     return found
+                file.close()
             draft = entry.with_suffix(".draft")
-            try:
-                spool = Spool(draft.open("w+b"))
+            with ExitStack() as on_error:
+                on_error.callback(draft.unlink, missing_ok=True)
+                spool = Spool(file := on_error.enter_context(draft.open("w+b")))
                 fill(spool)
                 spool.seal()
-                with suppress(FileNotFoundError):  # The cache was cleared meanwhile; the open file still serves.
-                    draft.replace(entry)
-            finally:
-                draft.unlink(missing_ok=True)
+                if draft.exists():  # If the cache was deleted meanwhile, the open file still serves.
+                    file.close()  # Windows renames no open file.
+                    spool.attach(draft.replace(entry).open("rb"))
+                on_error.pop_all()
         self.trim()
         return spool
 
     def trim(self) -> None:
         """Delete the least recently used entries that pass the limit, and the drafts of killed jobs."""
-        for draft in self._folder.glob("*.draft"):
-            with suppress(Timeout), FileLock(draft.with_suffix(".lock"), timeout=0):
-                draft.unlink(missing_ok=True)
-        room = self._limit
+        unwanted, room = list(self._folder.glob("*.draft")), self._limit
         for entry, size in self.entries():
             if size > room:
-                entry.unlink(missing_ok=True)
+                unwanted.append(entry)
             else:
                 room -= size
+        for file in unwanted:
+            # Left for later: what a job is just making or opening, and on Windows what it is still reading.
+            with suppress(Timeout, PermissionError), FileLock(file.with_suffix(".lock"), timeout=0):
+                file.unlink(missing_ok=True)
 
     def entries(self) -> list[tuple[Path, int]]:
         """With their sizes, the most recently used first."""

@@ -3,12 +3,13 @@
 import ctypes
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 import psutil
 import pyarrow as pa
+from rich import filesize
 
+from superexp._runtime import control_groups
 from superexp._runtime.errors import SuperexpError
 
 _SHARE_OF_FREE = 0.9
@@ -16,6 +17,7 @@ _M_ARENA_MAX = -8
 
 
 def resident() -> int:
+    """The bytes of memory that this process occupies now."""
     return psutil.Process().memory_info().rss
 
 
@@ -33,27 +35,13 @@ def limit_heaps(threads: int) -> None:
 
 
 def format_bytes(size: float) -> str:
-    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= scale:
-            return f"{size / scale:.1f} {unit}"
-    return f"{size:.0f} bytes"
-
-
-def _control_group_limits() -> list[int]:
-    """What a container or a Slurm job allows, which the machine's free memory does not show."""
-    limits = []
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            group = Path(line.split(":", 2)[2].lstrip("/"))
-            for level in (group, *group.parents):
-                for file in (level / "memory.max", "memory" / level / "memory.limit_in_bytes"):
-                    with suppress(OSError, ValueError):
-                        limits.append(int(("/sys/fs/cgroup" / file).read_text()))
-    return limits
+    """In decimal units, such as 1.5 GB."""
+    return filesize.decimal(round(size))
 
 
 def default_limit() -> int:
-    return int(_SHARE_OF_FREE * min([psutil.virtual_memory().available + resident(), *_control_group_limits()]))
+    """Most of the memory that is free, or that the container allows."""
+    return int(_SHARE_OF_FREE * min([psutil.virtual_memory().available + resident(), *control_groups.memory_limits()]))
 
 
 def require(more: int, limit: int, stage: str, remedy: str) -> None:

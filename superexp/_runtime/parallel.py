@@ -7,13 +7,15 @@ from typing import TypeVar
 
 from joblib import cpu_count  # type: ignore[import-untyped, unused-ignore]
 
+from superexp._runtime import control_groups
+
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
 def all_cores() -> int:
     """The cores that this process may use, within its affinity and its container's quota."""
-    return int(cpu_count())
+    return min([int(cpu_count()), *control_groups.core_limits()])
 
 
 def ordered_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int) -> Iterator[_Result]:

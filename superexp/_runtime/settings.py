@@ -18,6 +18,7 @@ _MULTIPLES = {"": 1} | {
 
 
 def _quantity(value: object, unit: str, expected: str) -> int:
+    """pydantic's ByteSize would refuse 128k, 1e9 and 1_000kB, and read 4.1MB as 4,099,999."""
     match = re.fullmatch(rf"(\d+(?:_\d+)*(?:\.\d+)?(?:e\+?\d\d?)?) ?([kmgt]i?|){unit}", str(value).lower())
     amount = Decimal(match[1]) * _MULTIPLES[match[2]] if match else Decimal(0)
     if not 1 <= amount < 2**62 or (amount != int(amount) and not unit):
@@ -26,6 +27,7 @@ def _quantity(value: object, unit: str, expected: str) -> int:
 
 
 def parse_tokens(value: object) -> int:
+    """A number of tokens, such as 128k."""
     return _quantity(value, "", "a whole number of tokens, such as 128k (128,000), 128ki (131,072) or 50000")
 
 

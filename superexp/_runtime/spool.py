@@ -19,10 +19,14 @@ class Spool:
     """Each array is stored as its type's number, its length in bytes, and its elements. A digest ends a sealed file."""
 
     def __init__(self, file: IO[bytes] | None = None) -> None:
-        self._file = file or tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as the spool.
-        weakref.finalize(self, self._file.close)
+        self.attach(file or tempfile.TemporaryFile())  # noqa: SIM115
         self._starts: list[int] = []
         self._digest = xxhash.xxh3_128()
+
+    def attach(self, file: IO[bytes]) -> None:
+        """Go on with `file`, which holds the same bytes. It stays open for as long as the spool lives."""
+        self._file = file
+        weakref.finalize(self, file.close)
 
     @classmethod
     def unsealed(cls, file: IO[bytes]) -> "Spool | None":
@@ -41,12 +45,14 @@ class Spool:
         return spool if file.read() == spool._digest.digest() else None
 
     def append(self, array: Array) -> None:
+        """Add one array at the end."""
         self._starts.append(self._file.seek(0, 2))
         for part in (np.array([_TYPES.index(array.dtype), array.nbytes], np.int64), array.ravel()):
             self._file.write(part.data)
             self._digest.update(part.data)
 
     def seal(self) -> None:
+        """End the file with the digest by which `unsealed` knows that it is whole."""
         self._file.seek(0, 2)
         self._file.write(self._digest.digest())
         self._file.flush()

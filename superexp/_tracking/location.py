@@ -11,10 +11,11 @@ from superexp._runtime.errors import SuperexpError
 
 DEFAULT_EXPERIMENT = "superexp"
 _USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
-_SQLITE = "sqlite:///"
+_SQLITE = re.compile(r"sqlite(?:\+pysqlite)?:///(?!:memory:|file:)(?P<file>[^?]+)(?P<options>\?.*)?")
 
 
 def without_credentials(text: str) -> str:
+    """The text with the user and the password of any URI cut out."""
     return _USER_INFO.sub("", text)
 
 
@@ -27,6 +28,7 @@ class Location:
 
     @staticmethod
     def add_arguments(parser: argparse.ArgumentParser) -> None:
+        """The options by which a command is told its store."""
         parser.add_argument("--uri", help="the MLflow store (default: $MLFLOW_TRACKING_URI, or the one in --runs-dir)")
         parser.add_argument("--runs-dir", default="runs", metavar="DIR", help="as the setting runs_dir (default: runs)")
 
@@ -46,17 +48,21 @@ class Location:
         """The file of an embedded store."""
         if not self._chosen:
             return (Path(self.runs_dir).expanduser() / "mlflow.db").resolve()
-        return (
-            Path(self._chosen.removeprefix(_SQLITE)).expanduser().resolve()
-            if self._chosen.startswith(_SQLITE)
-            else None
-        )
+        match = _SQLITE.fullmatch(self._chosen)
+        return Path(match["file"]).expanduser().resolve() if match else None
+
+    @property
+    def is_database(self) -> bool:
+        """Whether we open the store's tables ourselves, with no server in between."""
+        return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
 
     @property
     def uri(self) -> str:
+        """As MLflow takes it."""
         if self.database:
-            return sqlite_uri(self.database)
-        if not re.match(r"databricks|(?!file:)[\w+]+://", uri := str(self._chosen)):
+            match = _SQLITE.fullmatch(self._chosen or "")
+            return sqlite_uri(self.database) + (match["options"] or "" if match else "")
+        if not re.match(r"databricks|(?!file:|sqlite)[\w+]+://", uri := str(self._chosen)):
             raise SuperexpError(f"tracking.uri={str(self)!r}: must be a server, http://HOST:PORT, or sqlite:///FILE")
         return uri
 
@@ -65,4 +71,5 @@ class Location:
 
 
 def sqlite_uri(database: Path) -> str:
-    return _SQLITE + str(database).replace("%", "%25").replace("?", "%3F")
+    """With the characters escaped that SQLAlchemy would take for syntax."""
+    return "sqlite:///" + str(database).replace("%", "%25").replace("?", "%3F")

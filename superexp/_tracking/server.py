@@ -9,21 +9,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPConnection
+from pathlib import Path
 
 import psutil
 
-from superexp._runtime.errors import SuperexpError
+from superexp._runtime.errors import SuperexpError, warn
 from superexp._tracking import embedded
-from superexp._tracking.location import without_credentials
-from superexp._tracking.store import ENVIRONMENT, Store
+from superexp._tracking.connection import ENVIRONMENT
+from superexp._tracking.location import Location, without_credentials
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
-
-
-def runs_table(address: str, experiment: str | None) -> str:
-    """Without the query, an experiment opens on a page about tracing."""
-    page = f"/{experiment}/runs?workflowType=machine_learning" if experiment else ""
-    return f"{address.rstrip('/')}/#/experiments{page}"
 
 
 def _free_port(wanted: int | None) -> int:
@@ -40,19 +35,27 @@ def _answers(port: int) -> bool:
     return False
 
 
-@contextmanager
-def serving(store: Store, port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
-    """Yield the address once it answers, and a function that waits for as long as the server lives."""
-    location, port = store.location, _free_port(port)
-    # The URI goes by the environment, where `ps` does not show a password in it.
+def _settings(location: Location, folder: Path) -> dict[str, str]:
+    """They go by the environment, where `ps` does not show a password in the URI."""
     settings = {"MLFLOW_BACKEND_STORE_URI": location.uri, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    if location.database:
-        settings["MLFLOW_ARTIFACTS_DESTINATION"] = embedded.artifact_root(location.database)
+    if database := location.database:
+        settings["MLFLOW_ARTIFACTS_DESTINATION"] = embedded.artifact_root(database)
+        if embedded.corrections(database):
+            warn(f"{location} has moved, so a read-only copy is shown; the next run corrects the paths in it")
+            embedded.follow_move(database, folder / "copy.db")
+            settings["MLFLOW_BACKEND_STORE_URI"] = "sqlite:///file:copy.db?mode=ro&uri=true"
+    return settings
+
+
+@contextmanager
+def serving(location: Location, port: int | None) -> Iterator[tuple[str, Callable[[], None]]]:
+    """Yield the address once it answers, and a function that waits for as long as the server lives."""
+    port = _free_port(port)
     arguments = [sys.executable, "-m", "mlflow", "server", "--host", _HOST, "--port", str(port), "--workers", "1"]
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        server = psutil.Popen(
-            arguments, env=ENVIRONMENT | dict(os.environ) | settings, stdout=log, stderr=subprocess.STDOUT
-        )
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
+        environment = ENVIRONMENT | dict(os.environ) | _settings(location, Path(folder))
+        place = folder if location.database else None  # Any other store's artifacts are in ./mlartifacts.
+        server = psutil.Popen(arguments, cwd=place, env=environment, stdout=log, stderr=subprocess.STDOUT)
 
         def wait(ready: Callable[[], bool] = lambda: False) -> None:
             while not ready():

@@ -1,35 +1,27 @@
 """Writes runs to MLflow and reads them back."""
 
-import logging
-import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from superexp._runtime.errors import SuperexpError, one_line, warn
-from superexp._tracking import embedded
-from superexp._tracking.location import Location, without_credentials
-from superexp._tracking.record import OUTPUTS, RUN_FILE, Record
+from superexp._runtime.errors import SuperexpError, warn
+from superexp._tracking import embedded, runs_page
+from superexp._tracking.connection import check_schema, talking_to
+from superexp._tracking.location import Location
+from superexp._tracking.record import CONFIG_FILE, OUTPUTS, RUN_FILE, Failure, Record
 
 if TYPE_CHECKING:
-    from mlflow.entities import Run
+    from mlflow.entities import Experiment, Run
+    from mlflow.store.artifact.artifact_repo import ArtifactRepository
 
 CURVE = "bytes_per_token_by_size"
-# MLflow reads these when it is imported. By default it calls home, and retries a dead server for minutes.
-ENVIRONMENT = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "15",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
-}
 _LONGEST_VALUE = 5000
+_EXPERIMENTS_AT_ONCE = 500
 
 
 def as_key(name: str) -> str:
@@ -37,54 +29,60 @@ def as_key(name: str) -> str:
     return re.sub(r"[^\w.\- ]|\.(?=\.|$)", "_", name)[-100:]
 
 
-class Store:
-    def __init__(self, location: Location) -> None:
-        self.location, uri = location, location.uri
-        os.environ.update(ENVIRONMENT | dict(os.environ))
-        from mlflow import MlflowClient
+def sweeps_of(run: "Run") -> set[str | None]:
+    """The sweep that made the run, and those that skipped a job for it."""
+    tags = run.data.tags
+    return {tags.get("sweep"), *(key.removeprefix("reused_in.") for key in tags if key.startswith("reused_in."))}
 
-        logging.getLogger("urllib3").setLevel(logging.ERROR)
-        with self._talking():
-            if location.database:
-                embedded.prepare(location.database)
+
+def _all_pages(search: Callable[..., Any]) -> list[Any]:
+    found = list(page := search())
+    while page.token:
+        found += (page := search(page_token=page.token))
+    return found
+
+
+class Store:
+    """`Store(location)` is for writers, and creates an embedded store. Readers use `Store.existing`."""
+
+    def __init__(self, location: Location, *, writing: bool = True) -> None:
+        self.location, uri, database = location, location.uri, location.database
+        with talking_to(location):
+            from mlflow import MlflowClient
+
+            if writing and database and not database.exists():
+                embedded.create(database)
+            if location.is_database:
+                check_schema(location, may_create=writing)
             self._client = MlflowClient(uri)
+            if writing and database:
+                embedded.follow_move(database)
 
     @classmethod
     def existing(cls, location: Location) -> "Store":
+        """Opening a store in this way changes nothing in it or beside it."""
         if location.database and not location.database.exists():
             raise SuperexpError(
                 f"there is no MLflow store at {location}; train something first, or set --runs-dir or --uri"
             )
-        return cls(location)
+        return cls(location, writing=False)
 
-    @contextmanager
-    def _talking(self) -> Iterator[None]:
-        try:
-            yield
-        except SuperexpError:
-            raise
-        except Exception as error:  # Those of MLflow, SQLAlchemy, SQLite, requests and the artifact stores.
-            cause = without_credentials(one_line(error))
-            if re.search("Max retries|timeout|timed out", cause):
-                cause = "it cannot be reached; start the server, or check tracking.uri and MLFLOW_TRACKING_URI"
-            raise SuperexpError(f"the MLflow store at {self.location} failed: {cause}") from None
-
-    def experiment_id(self, name: str) -> str | None:
-        with self._talking():
-            experiment = self._client.get_experiment_by_name(name)
-        return str(experiment.experiment_id) if experiment else None
+    def experiment(self, name: str) -> "Experiment | None":
+        """The experiment of this name, if there is one."""
+        with talking_to(self.location):
+            return self._client.get_experiment_by_name(name)
 
     def open_experiment(self, name: str) -> str:
+        """Return the id of the experiment, after making it ready for new runs."""
         from mlflow import MlflowException
 
         artifacts = embedded.artifact_root(self.location.database) if self.location.database else None
-        with self._talking():
-            if (experiment := self._client.get_experiment_by_name(name)) is None:
+        with talking_to(self.location):
+            if (experiment := self.experiment(name)) is None:
                 try:
-                    kind = {"mlflow.experimentKind": "custom_model_development"}
-                    return self._client.create_experiment(name, artifacts, kind)
+                    return self._client.create_experiment(name, artifacts, embedded.EXPERIMENT_TAGS | runs_page.TAGS)
                 except MlflowException:  # A parallel job was first, perhaps.
-                    if (experiment := self._client.get_experiment_by_name(name)) is None:
+                    if (experiment := self.experiment(name)) is None:
                         raise
             if experiment.lifecycle_stage == "deleted":
                 warn(f"the experiment {name!r} was deleted, which blocks its name; it is restored, without its runs")
@@ -92,107 +90,154 @@ class Store:
                 self._client.restore_experiment(experiment.experiment_id)
                 for run in old_runs:
                     self._client.delete_run(run.info.run_id)
+            for key in runs_page.TAGS.keys() - experiment.tags.keys():
+                with suppress(MlflowException):  # A server may let us add runs, and nothing else.
+                    self._client.set_experiment_tag(experiment.experiment_id, key, runs_page.TAGS[key])
             return str(experiment.experiment_id)
 
     def start(self, record: Record) -> str:
+        """Create the record's run, and return its id."""
         from mlflow.entities import Param
 
         experiment = self.open_experiment(record.experiment)
-        with self._talking():
-            run_id = str(self._client.create_run(experiment, tags=record.tags, run_name=record.name).info.run_id)
+        tags = {key: value[:_LONGEST_VALUE] for key, value in record.tags.items()}
+        with talking_to(self.location):
+            run_id = str(self._client.create_run(experiment, tags=tags, run_name=record.name).info.run_id)
             self._client.log_batch(
                 run_id, params=[Param(key, value[:_LONGEST_VALUE]) for key, value in record.params.items()]
             )
         return run_id
 
+    def log_config(self, run_id: str, config: str) -> None:
+        """Done before training, this also shows early whether the run's files can be stored."""
+        with talking_to(self.location), tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, CONFIG_FILE)).write_bytes(config.encode())
+            self._artifacts(run_id).log_artifact(str(file))
+
     def finish(self, record: Record, folder: Path) -> None:
+        """Log the record's metrics and tags and the folder's results, and mark the run FINISHED."""
         from mlflow.entities import Metric, RunTag
 
         now, run_id = int(1000 * time.time()), record.run_id
-        metrics = [Metric(key, value, now, 0) for key, value in record.metrics.items() if key != CURVE]
-        metrics += [Metric(CURVE, value, now, size) for size, value in record.details.curve]
+        series = {key: [(0, value)] for key, value in record.metrics.items()}
+        series |= {CURVE: record.details.curve} | vars(record.details).get("series", {})
+        metrics = [Metric(key, value, now, step) for key, points in series.items() for step, value in points]
         tags = record.tags | ({"warnings": "\n".join(record.warnings)} if record.warnings else {})
-        with self._talking():
+        with talking_to(self.location):
             self._client.log_batch(
                 run_id, metrics, tags=[RunTag(key, value[:_LONGEST_VALUE]) for key, value in tags.items()]
             )
+            artifacts = self._artifacts(run_id)
             for path in (folder / name for name in OUTPUTS):
                 if path.is_dir():
-                    self._client.log_artifacts(run_id, str(path), path.name)
+                    artifacts.log_artifacts(str(path), path.name)
                 elif path.exists():
-                    self._client.log_artifact(run_id, str(path))
+                    artifacts.log_artifact(str(path))
             self._client.set_terminated(run_id, "FINISHED")
 
-    def end_unfinished(self, experiment: str, job: str, status: str, reason: str) -> None:
+    def end_unfinished(self, experiment: str, job: str, status: str, cause: str) -> None:
         """End the runs of one job, or of all jobs of a launch if `job` ends in `%`."""
-        for run in self._runs_of([experiment], f"tags.job LIKE '{job}' AND attributes.status = 'RUNNING'"):
-            with self._talking():
+        for run in self._runs_of(experiment, f"tags.job LIKE '{job}' AND attributes.status = 'RUNNING'"):
+            with talking_to(self.location):
                 self._client.set_terminated(run.info.run_id, status)
-                self._client.set_tag(run.info.run_id, "error", reason[:_LONGEST_VALUE])
+                self._client.set_tag(run.info.run_id, "error", cause[:_LONGEST_VALUE])
+
+    def fail(self, record: Record, cause: str) -> None:
+        """Mark the record's job FAILED. One that never got as far as a run gets the record as its run."""
+        if not self._runs_of(record.experiment, f"tags.job = '{record.tags['job']}'"):
+            self.start(record)
+        self.end_unfinished(record.experiment, record.tags["job"], "FAILED", cause)
 
     def find_job(self, job: str) -> tuple[str, str] | None:
         """The id and the status of the job's run, if this store has it."""
         runs = self._runs_of(None, f"tags.job = '{job}'")
         return (str(runs[0].info.run_id), str(runs[0].info.status)) if runs else None
 
-    def reuse(self, experiment: str, key: str, sweep: str) -> str | None:
-        """The id of a finished run with this key, which joins the sweep."""
-        for run in self._runs_of([experiment], f"tags.key = '{key}' AND attributes.status = 'FINISHED'")[:1]:
-            if sweep not in _sweeps_of(run):
-                with self._talking():
-                    self._client.set_tag(run.info.run_id, f"reused_in.{sweep}", "true")
-            return str(run.info.run_id)
+    def reuse(self, experiment: str, key: str, sweep: str, fits: Callable[[dict[str, str]], bool]) -> str | None:
+        """The id of the newest finished run that has this key and whose tags fit. That run joins the sweep."""
+        for run in self._runs_of(experiment, f"tags.key = '{key}' AND attributes.status = 'FINISHED'"):
+            if fits(run.data.tags):
+                if sweep not in sweeps_of(run):
+                    with talking_to(self.location):
+                        self._client.set_tag(run.info.run_id, f"reused_in.{sweep}", "true")
+                return str(run.info.run_id)
         return None
+
+    def experiment_names(self) -> dict[str, str]:
+        """By id."""
+        with talking_to(self.location):
+            return {found.experiment_id: found.name for found in _all_pages(self._client.search_experiments)}
 
     def _search(self, experiments: list[str], condition: str, *, deleted: bool = False) -> "list[Run]":
         from mlflow.entities import ViewType
 
-        runs: list[Run] = []
-        token, view = None, ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
-        while experiments:
-            runs += (page := self._client.search_runs(experiments, condition, view, page_token=token))
-            if not (token := page.token):
-                break
-        return runs
+        runs, view = [], ViewType.ALL if deleted else ViewType.ACTIVE_ONLY
+        for first in range(0, len(experiments), _EXPERIMENTS_AT_ONCE):
+            some = experiments[first : first + _EXPERIMENTS_AT_ONCE]
+            runs += _all_pages(partial(self._client.search_runs, some, condition, view))
+        return sorted(runs, key=lambda run: -(run.info.start_time or 0))
 
-    def _runs_of(self, experiments: Sequence[str] | None, condition: str) -> "list[Run]":
+    def _runs_of(self, experiment: str | None, condition: str) -> "list[Run]":
         """Newest first. None stands for all experiments."""
-        with self._talking():
-            if experiments is None:
-                return self._search([found.experiment_id for found in self._client.search_experiments()], condition)
-            return self._search([found for name in experiments if (found := self.experiment_id(name))], condition)
+        with talking_to(self.location):
+            if experiment is None:
+                return self._search(list(self.experiment_names()), condition)
+            return self._search([found.experiment_id] if (found := self.experiment(experiment)) else [], condition)
+
+    def runs(self, experiment: str | None, sweep: str | None = None, condition: str = "") -> "list[Run]":
+        """superexp's runs of any status, newest first. `condition` is in MLflow's search syntax."""
+        return [
+            run
+            for run in self._runs_of(experiment, condition)
+            if "settings" in run.data.tags and (sweep is None or as_key(sweep) in sweeps_of(run))
+        ]
 
     def select(self, experiment: str | None, sweep: str | None = None, condition: str = "") -> list[Record]:
         """The finished runs, oldest first. Of those with the same settings and texts, only the newest counts."""
         newest: dict[tuple[str, ...], Run] = {}
-        for run in self._runs_of(None if experiment is None else [experiment], condition):
-            tags = run.data.tags
-            if (
-                run.info.status == "FINISHED"
-                and "settings" in tags
-                and (sweep is None or as_key(sweep) in _sweeps_of(run))
-            ):
-                newest.setdefault(
-                    tuple(tags.get(key, "") for key in ("settings", "train_fingerprint", "eval_fingerprint")), run
-                )
+        for run in self.runs(experiment, sweep, condition):
+            if run.info.status == "FINISHED":
+                keys = ("settings", "train_fingerprint", "eval_fingerprint")
+                newest.setdefault(tuple(run.data.tags.get(key, "") for key in keys), run)
         if not newest:
-            raise SuperexpError(
-                f"no finished run in {self.location} matches; check the experiment, the sweep and the filter"
-            )
+            failures = self.failures(experiment, sweep, condition)
+            advice = "check the experiment, the sweep and the filter"
+            if failures:
+                advice = f"{len(failures)} failed, the last of them {failures[-1].name}: {failures[-1].cause}"
+            raise SuperexpError(f"no finished run in {self.location} matches; {advice}")
         return [self._record(run) for run in reversed(newest.values())]
 
+    def failures(self, experiment: str | None, sweep: str | None = None, condition: str = "") -> list[Failure]:
+        """The jobs whose newest run failed or was stopped, oldest first."""
+        newest: dict[str, Run] = {}
+        for run in self.runs(experiment, sweep, condition):
+            newest.setdefault(run.data.tags.get("overrides", run.data.tags["settings"]), run)
+        return [
+            Failure(str(run.info.run_name), run.data.tags.get("error", str(run.info.status)))
+            for run in reversed(newest.values())
+            if run.info.status in ("FAILED", "KILLED")
+        ]
+
     def get(self, run_id: str) -> Record:
-        with self._talking():
+        """The record of one finished run."""
+        with talking_to(self.location):
             run = self._client.get_run(run_id)
         if run.info.status != "FINISHED" or "settings" not in run.data.tags:
             raise SuperexpError(f"run {run_id} is not a finished run of superexp: its status is {run.info.status}")
         return self._record(run)
 
+    def _artifacts(self, run_id: str) -> "ArtifactRepository":
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+        uri, database = str(self._client.get_run(run_id).info.artifact_uri), self.location.database
+        return get_artifact_repository(embedded.artifact_uri(database, uri) if database else uri, self.location.uri)
+
     @contextmanager
     def artifact(self, run_id: str, name: str) -> Iterator[Path]:
+        """Yield a temporary copy of one of the run's files or folders."""
         with tempfile.TemporaryDirectory() as folder:
-            with self._talking():
-                path = Path(self._client.download_artifacts(run_id, name, folder))
+            with talking_to(self.location):
+                path = Path(self._artifacts(run_id).download_artifacts(name, folder))
             yield path
 
     def _record(self, run: "Run") -> Record:
@@ -201,12 +246,8 @@ class Store:
         record.metrics = dict(run.data.metrics)
         try:
             with self.artifact(record.run_id, RUN_FILE) as file:
-                record.details = Record.read(file).details
+                stored = Record.read(file)
+            record.details, record.warnings = stored.details, stored.warnings
         except SuperexpError as error:
             warn(f"{record.name} is shown without intervals and plots: {error}")
         return record
-
-
-def _sweeps_of(run: "Run") -> set[str | None]:
-    tags = run.data.tags
-    return {tags.get("sweep"), *(key.removeprefix("reused_in.") for key in tags if key.startswith("reused_in."))}

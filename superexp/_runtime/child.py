@@ -1,0 +1,50 @@
+"""Calls a function in a child process, so that this process outlives whatever ends the call."""
+
+import gc
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.stopping import unless_stopping
+
+_Result = TypeVar("_Result")
+# A forked child needs no imports of its own, which saves seconds. Only Linux forks safely.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+
+def _work(function: Callable[[], object], results: Any, ignored: list[int]) -> None:
+    signal.set_wakeup_fd(-1)  # The inherited one would stop the parent.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number in (signal.SIGINT, *ignored):
+        signal.signal(number, signal.SIG_IGN)
+    gc.freeze()  # Searching the libraries' own objects would cost half a second, and copy their pages.
+    results.send(function())
+    gc.collect()  # A forked child exits without running finalizers, such as those of temporary folders.
+
+
+def _cause(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"its process exited with status {exit_code}"
+    name = next((known.name for known in signal.Signals if known == -exit_code), f"signal {-exit_code}")
+    hint = ", as when memory runs out; try corpus.max_bytes, or fewer jobs at once" if name == "SIGKILL" else ""
+    return f"its process was killed by {name}{hint}"
+
+
+def call_in_child(function: Callable[[], _Result], *, ignored_signals: list[int]) -> _Result:
+    """Return the function's result, which must be small. If the child dies first, a SuperexpError says how."""
+    reader, writer = _CONTEXT.Pipe(duplex=False)
+    child = _CONTEXT.Process(target=_work, args=(function, writer, ignored_signals))
+    with reader, writer:
+        with unless_stopping():
+            child.start()
+        try:
+            child.join()
+        finally:
+            child.kill()
+        with unless_stopping():
+            if reader.poll():
+                return cast(_Result, reader.recv())
+    raise SuperexpError(_cause(child.exitcode))
