@@ -1,13 +1,13 @@
 # For a CPU: about a minute a model on one core at vocab=8k. docs/evidence.md describes every setting.
 budget: text # Or compute.
-text_bytes: 5MB
-flops: 3.6e12
+text_bytes: 3.5MB
+flops: 2.7e12
 seeds: 3
 layers: 2
 width: 64
 heads: 2
 context_bytes: 256
-batch: 16
-learning_rate: 0.004
+batch: 8
+learning_rate: 0.002
 device: auto
 precision: auto

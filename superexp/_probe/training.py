@@ -12,7 +12,7 @@ from superexp._probe.settings import ProbeSettings
 from superexp._runtime.errors import SuperexpError
 
 _WARM_UP = 0.1  # The share of the steps in which the rate rises. It then falls in a straight line to zero.
-_EMBEDDING_RATE = 3  # In learning rates. Most rows get a gradient only now and then.
+_EMBEDDING_RATE = 10  # In learning rates. Most rows get a gradient only now and then.
 
 
 def new_model(settings: ProbeSettings, plan: Plan, random: np.random.Generator) -> LanguageModel:
