@@ -3,7 +3,7 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 READY := $(VENV)/.ready
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-TABLES := table-superbpe table-boundless table-speed table-chunking
+TABLES := table-superbpe table-boundless table-speed table-chunking table-models
 TABLE_OPTIONS = --scale $(or $(SCALE),small) $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
 .DEFAULT_GOAL := help
@@ -34,13 +34,14 @@ lint: $(READY) ## Run ruff and mypy
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
 
-tables: $(READY) ## All four tables; SCALE=paper for the papers' data and sizes, CORPUS=path for your text
+tables: $(READY) ## The papers' four tables; SCALE=paper for the papers' data and sizes, CORPUS=path for your text
 	$(RUN) -m superexp.tables $(TABLE_OPTIONS)
 
 table-superbpe: ## Bytes per token against size and transition; tokens by number of words
 table-boundless: ## BoundlessBPE beside BPE, Unigram and WordPiece, with and without deletions
 table-speed: ## Training time and memory as the corpus grows
 table-chunking: ## Random chunking beside SuperBPE, over seeds and corpus sizes
+table-models: ## Small language models on five tokenizers, under equal text and equal compute; half an hour
 $(TABLES): table-%: $(READY)
 	$(RUN) -m superexp.tables $* $(TABLE_OPTIONS)
 

@@ -53,7 +53,7 @@ def train_tokenizers_on_chunks(corpus: str) -> float:
     chunks, first = [], 0
     for documents in batches_of(_documents(corpus)):
         places = np.column_stack([first + np.arange(len(documents)), np.zeros(len(documents), np.int64)])
-        chunks += superexp.RandomChunk()._cut(documents, 0, places)[0].to_texts()
+        chunks += superexp.RandomChunk().cuts().cut(documents, 0, places)[0].to_texts()
         first += len(documents)
     return _tokenizers_bpe(chunks, "none", max_token_length=31)  # Its limit is exclusive.
 

@@ -4,6 +4,7 @@ defaults:
   - algo: superbpe
   - corpus: sotu
   - pretokenizer: o200k
+  - probe: null
   - experiment: null
   - optional launcher_preset: null # Follows hydra/launcher on the command line.
   - override hydra/help: superexp
@@ -28,6 +29,7 @@ corpus:
   heldout_bytes: 10MB
   eval_path: null
   eval_sets: null
+  reference_language: null
 
 export:
   eos: null

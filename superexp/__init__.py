@@ -1,31 +1,63 @@
-"""Train, measure and compare superword tokenizers. What is not exported here is private."""
+"""Train, measure and compare superword tokenizers. What docs/reference.md does not list is private."""
 
-from superexp._models.loading import load
-from superexp._models.tokenizer import Tokenizer
-from superexp._runtime.errors import SuperexpError, SuperexpWarning
-from superexp._training.api import train
-from superexp._training.training import Algorithm, Training
-from superexp.algorithms.baselines import Pretrained, Unigram, WordPiece
-from superexp.algorithms.boundlessbpe import BoundlessBPE
-from superexp.algorithms.bpe import BPE
-from superexp.algorithms.random_chunks import RandomChunk, RandomWhitespace
-from superexp.algorithms.superbpe import SuperBPE
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
-__all__ = [
-    "BPE",
-    "Algorithm",
-    "BoundlessBPE",
-    "Pretrained",
-    "RandomChunk",
-    "RandomWhitespace",
-    "SuperBPE",
-    "SuperexpError",
-    "SuperexpWarning",
-    "Tokenizer",
-    "Training",
-    "Unigram",
-    "WordPiece",
-    "load",
-    "train",
-]
+from superexp._runtime.stopping import stop_quietly_if_command
+
+if TYPE_CHECKING:
+    from superexp._corpus.documents import documents as documents
+    from superexp._evaluation.api import evaluate as evaluate
+    from superexp._models.loading import load as load
+    from superexp._models.tokenizer import Tokenizer as Tokenizer
+    from superexp._runtime.errors import SuperexpError as SuperexpError
+    from superexp._runtime.errors import SuperexpWarning as SuperexpWarning
+    from superexp._tracking.frame import runs as runs
+    from superexp._train import train as train
+    from superexp._training.training import Algorithm as Algorithm
+    from superexp._training.training import Training as Training
+    from superexp.algorithms.baselines import Pretrained as Pretrained
+    from superexp.algorithms.baselines import Unigram as Unigram
+    from superexp.algorithms.baselines import WordPiece as WordPiece
+    from superexp.algorithms.boundlessbpe import BoundlessBPE as BoundlessBPE
+    from superexp.algorithms.bpe import BPE as BPE
+    from superexp.algorithms.random_chunks import RandomChunk as RandomChunk
+    from superexp.algorithms.random_chunks import RandomWhitespace as RandomWhitespace
+    from superexp.algorithms.superbpe import SuperBPE as SuperBPE
+
+__version__ = "0.2.0"
+stop_quietly_if_command()
+
+# A name's module is imported when the name is first used, so that a command starts at once.
+_MODULES = {
+    "Algorithm": "_training.training",
+    "BPE": "algorithms.bpe",
+    "BoundlessBPE": "algorithms.boundlessbpe",
+    "Pretrained": "algorithms.baselines",
+    "RandomChunk": "algorithms.random_chunks",
+    "RandomWhitespace": "algorithms.random_chunks",
+    "SuperBPE": "algorithms.superbpe",
+    "SuperexpError": "_runtime.errors",
+    "SuperexpWarning": "_runtime.errors",
+    "Tokenizer": "_models.tokenizer",
+    "Training": "_training.training",
+    "Unigram": "algorithms.baselines",
+    "WordPiece": "algorithms.baselines",
+    "documents": "_corpus.documents",
+    "evaluate": "_evaluation.api",
+    "load": "_models.loading",
+    "runs": "_tracking.frame",
+    "train": "_train",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'superexp' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"superexp.{_MODULES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_MODULES})

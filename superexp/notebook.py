@@ -10,17 +10,20 @@ from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
 from superexp._evaluation import plots
-from superexp._evaluation.details import Details
 from superexp._evaluation.evaluation import Evaluation
+from superexp._evaluation.files import files_of
 from superexp._evaluation.passages import passages
 from superexp._kernels.strings import Strings
 from superexp._models.tokenizer import Tokenizer
 from superexp._reports.figures import Picture
 from superexp._reports.report import Report, render
 from superexp._reports.table import Column, Table
+from superexp._runtime.memory import default_limit
+from superexp._runtime.parallel import all_cores
 from superexp._text.token_text import readable
 from superexp._tracking.location import Location
 from superexp._tracking.store import Store
+from superexp._training.resources import Resources
 from superexp.algorithms.random_chunks import RandomChunk, RandomWhitespace
 
 __all__ = ["chunk_lengths", "compare", "inspect", "speeches"]
@@ -55,12 +58,13 @@ def compare(
 
 def inspect(tokenizer: Tokenizer, texts: Iterable[str] = ()) -> _View:
     """A tokenizer's metrics, superwords, plots and redundancy; with `texts`, also what it does to them."""
-    study = Evaluation(tokenizer, details := Details())
+    evaluation = Evaluation(tokenizer, Resources(all_cores(), default_limit()))
     if batches := list(batches_of(filter(None, texts))):
-        study.evaluate(batches, len(tokenizer.vocab))
-    files = dict(study.files(f"{len(tokenizer.vocab):,} tokens"))
+        evaluation.measure(batches)
+        evaluation.illustrate(batches, tokenizer.vocab_size)
+    details, files = evaluation.details, dict(files_of(evaluation, f"{tokenizer.vocab_size:,} tokens"))
     pictures = [Picture("", content) for name, content in files.items() if name.endswith(".png")]
-    metrics = Table("Metrics", [Column("metric"), Column("value", ",.6g")], list(study.metrics.items()))
+    metrics = Table("Metrics", [Column("metric"), Column("value", ",.6g")], list(evaluation.metrics.items()))
     return _View(
         render(
             "vocabulary.html", details=details, metrics=metrics, pictures=pictures, audit=files["audit.txt"].decode()
@@ -72,10 +76,10 @@ def chunk_lengths(algo: RandomChunk | RandomWhitespace, texts: Iterable[str], se
     """The lengths that `algo` is set to against those that it draws on `texts`, and a few passages as it cuts them."""
 
     def cut(documents: Strings) -> tuple[Strings, np.ndarray]:
-        return algo._cut(documents, seed, np.column_stack([np.arange(len(documents))] * 2))
+        return algo.cuts().cut(documents, seed, np.column_stack([np.arange(len(documents))] * 2))
 
     documents = Strings.of([text.encode() for text in texts if text])
-    picture = Picture("", plots.chunk_lengths(type(algo).__name__, algo._lengths(cut(documents)[1])))
+    picture = Picture("", plots.chunk_lengths(type(algo).__name__, algo.cuts().lengths(cut(documents)[1])))
     samples = [cut(Strings.of([text.encode()]))[0] for text in passages(documents, 3, 240) if text]
     return _View(
         render("chunks.html", picture=picture, passages=[list(map(readable, chunks.to_bytes())) for chunks in samples])

@@ -3,7 +3,7 @@
 import argparse
 
 from superexp._evaluation.passages import cut
-from superexp._models.loading import open_any
+from superexp._models.loading import open_tokenizer
 from superexp._runtime.console import command, out, tokens_in_colour
 from superexp._text.token_text import printable
 
@@ -19,7 +19,7 @@ def _main() -> None:
     asked = parser.parse_args()
     with command():
         for name in asked.names:
-            tokenizer = open_any(name, "RUN")
+            tokenizer = open_tokenizer(name, "RUN")
             tokens = cut(tokenizer, asked.text)
             out.print(
                 f"{printable(name)}: {len(tokens):,} tokens, from a vocabulary of {len(tokenizer.vocab):,}",

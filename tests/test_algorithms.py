@@ -10,7 +10,8 @@ import slow_trainer as slow
 import tokenizers
 
 import superexp
-from superexp import BPE, BoundlessBPE, SuperBPE, SuperexpError, SuperexpWarning, Unigram, WordPiece, _memory
+from superexp import BPE, BoundlessBPE, SuperBPE, SuperexpError, SuperexpWarning, Unigram, WordPiece
+from superexp._runtime import memory
 
 ALGORITHMS = ["bpe", "superbpe", "boundlessbpe", "random_chunk", "random_whitespace", "unigram", "wordpiece"]
 short_of_text = pytest.mark.filterwarnings("ignore::superexp.SuperexpWarning")
@@ -200,11 +201,11 @@ def test_an_algorithm_may_return_a_stock_tokenizer_but_nothing_else():
         ("bpe", 10, "Scanning", "corpus.max_bytes"),
         ("random_chunk", "3MB", "Merging", "corpus.max_bytes"),
         ("boundlessbpe", "3MB", "Supermerging", "corpus.max_bytes"),
-        ("superbpe", "3MB", "Stage 2", "algo.stage2_bytes"),
+        (SuperBPE(transition=258), "3MB", "Stage 2", "algo.stage2_bytes"),
     ],
 )
 def test_a_stage_that_will_not_fit_is_refused_before_it_starts(monkeypatch, name, limit, stage, remedy):
-    monkeypatch.setattr(_memory, "resident", lambda: 0)
+    monkeypatch.setattr(memory, "resident", lambda: 0)
     documents = [" of the cat" * 100] * 1000
     with pytest.raises(SuperexpError, match=rf"^{stage} needs about [\d.]+ \w+, and memory_limit is .*: set {remedy} "):
         superexp.train(documents, name, 270, memory_limit=limit)

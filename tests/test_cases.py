@@ -111,7 +111,7 @@ def test_a_vocabulary_too_large_for_the_text_or_too_small_for_the_bytes():
 
 def test_a_chain_of_deleted_tokens_leaves_only_live_ids():
     tokenizer = superexp.train(["abcd"] * 9, BoundlessBPE(tau=0.9, deletion="pair"), 400)
-    history = tokenizer._model.history
+    history = tokenizer.model.merges
     assert [history.tokens[step[TOKEN]] for step in history.steps if step[0] == DELETE_TO_PAIR] == [b"ab", b"abc"]
     assert tokenizer.vocab[256:-1] == [b"abcd"]
     assert tokens_of(tokenizer, "abcx") == [b"a", b"b", b"c", b"x"]

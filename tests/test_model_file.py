@@ -57,8 +57,8 @@ def test_a_truncated_file_is_refused(file):
 
 
 def test_a_newer_format_is_refused(file):
-    file.write_text('{"format_version": 2}')
-    with pytest.raises(SuperexpError, match=r"superexp\.json has format version 2.*upgrade"):
+    file.write_text('{"format_version": 3}')
+    with pytest.raises(SuperexpError, match=r"superexp\.json has format version 3.*upgrade"):
         superexp.load(file.parent)
 
 

@@ -33,11 +33,12 @@ def default(tmp_path_factory):
     return command, result
 
 
-def test_the_default_command_reaches_its_size_with_one_warning(default):
+def test_the_default_command_reaches_its_size_with_no_warning(default):
     command, result = default
-    metrics, (warning,) = metrics_of(result), [line for line in command.err.splitlines() if "warning" in line]
+    metrics = metrics_of(result)
+    assert "warning" not in command.err
     assert metrics["vocab_size"] == len(superexp.load(result).vocab) == 128_000
-    assert f"ran out of pairs that repeat at {metrics['transition']:,} tokens" in warning
+    assert f"at {metrics['transition']:,} tokens, where plain BPE ran out of pairs that repeat" in command.out
     assert metrics["bytes_per_token"] == pytest.approx(9.23, rel=0.02)  # The specification's plain implementation.
     assert metrics["round_trip"] == metrics["export_agreement"] == 1
     for part in (f"{metrics['bytes_per_token']:.3f}", f"runs/{result.name}", "python -m superexp.ui", "| in the|"):
@@ -57,6 +58,7 @@ def test_mlflow_holds_what_the_folder_does_even_after_a_move(default, tmp_path):
     result = default[1]
     shutil.copytree(result.parent, tmp_path / "runs")
     run(tmp_path, module="superexp.report")
+    run(tmp_path, result, module="superexp.log")  # Only a command that writes follows the move.
     client = client_of(tmp_path)
     (logged,) = runs_in(client)
     assert (logged.info.run_name, logged.info.status) == ("superbpe-128k-sotu", "FINISHED")

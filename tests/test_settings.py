@@ -4,7 +4,7 @@ import pytest
 
 import superexp
 from superexp import BPE, BoundlessBPE, Pretrained, RandomChunk, RandomWhitespace, SuperBPE, SuperexpError
-from superexp._models.model import Roles
+from superexp._models.roles import Roles
 from superexp._training.settings import TrainingSettings
 
 

@@ -2,3 +2,4 @@ _target_: superexp.BPE
 min_count: 2
 convention: huggingface
 by_line: false
+max_token_bytes: auto # 1,024 under convention=boundless, and else no limit.

@@ -10,7 +10,7 @@ base_merges: null
 max_words: 4
 colon_guard: true
 cross_lines: false
-max_token_bytes: null
+max_token_bytes: auto # 1,024 under convention=boundless, and else no limit.
 merge_pattern: '\p{L}'
 min_count: 2
 convention: null

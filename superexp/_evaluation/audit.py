@@ -1,4 +1,4 @@
-"""The redundancy of a vocabulary and the price of its normaliser, written for people."""
+"""The redundancy of a vocabulary and what its normaliser loses, written for people."""
 
 from collections.abc import Iterator
 
@@ -20,26 +20,28 @@ def _redundancy(groups: dict[str, list[list[str]]]) -> Iterator[str]:
         yield ""
 
 
-def _price(price: NormalizerLoss) -> Iterator[str]:
-    yield f"The normaliser changes {price.changed_share:.2%} of the characters.\n"
-    yield f"Characters that can no longer be written: {len(price.lost_characters):,}. With their counts:"
+def _loss(loss: NormalizerLoss) -> Iterator[str]:
+    yield f"The normaliser changes {loss.changed_share:.2%} of the characters.\n"
+    yield f"Characters that can no longer be written: {len(loss.lost_characters):,}. With their counts:"
     yield from (
-        "    " + _counted(price.lost_characters[row : row + 10]) for row in range(0, len(price.lost_characters), 10)
+        "    " + _counted(loss.lost_characters[row : row + 10]) for row in range(0, len(loss.lost_characters), 10)
     )
     for title, groups in (
-        ("", price.joined_words),
-        (", though they differ in more than case", price.joined_beyond_case),
+        ("", loss.joined_words),
+        (", though they differ in more than case", loss.joined_beyond_case),
     ):
         yield f"\nWords that became one{title}: {len(groups):,} groups. The commonest:"
         yield from ("    " + _counted(group) for group in groups[:_SHOWN])
 
 
-def audit_text(groups: dict[str, list[list[str]]], price: NormalizerLoss | None) -> str:
-    return "\n".join([*_redundancy(groups), *(_price(price) if price else [])]) + "\n"
+def audit_text(groups: dict[str, list[list[str]]], loss: NormalizerLoss | None) -> str:
+    """The text of audit.txt."""
+    return "\n".join([*_redundancy(groups), *(_loss(loss) if loss else [])]) + "\n"
 
 
-def joining_warning(price: NormalizerLoss) -> str | None:
-    groups = price.joined_beyond_case[:5]
+def joining_warning(loss: NormalizerLoss) -> str | None:
+    """What to say if the normaliser joins words that may differ in meaning."""
+    groups = loss.joined_beyond_case[:5]
     examples = ", ".join(" with ".join(readable(word.encode()) for word, _ in group[:2]) for group in groups)
     return (
         f"the normaliser joins words that differ in more than case, such as {examples}; see audit.txt"

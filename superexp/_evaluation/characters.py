@@ -8,6 +8,8 @@ from superexp._kernels.jit import Array
 from superexp._kernels.strings import Strings
 from superexp._text.characters import SPACE, character_classes
 
+_BLOCK = 1 << 16
+
 
 def code_points(data: Array) -> Array:
     """A byte that is not part of a whole character becomes a surrogate."""
@@ -24,12 +26,18 @@ class Characters(NamedTuple):
 
     @classmethod
     def of(cls, strings: Strings) -> "Characters":
-        points = code_points(strings.data)
-        stray = (points >= 0xD800) & (points < 0xE000)
-        widths = np.where(stray, 1, 1 + (points >= 0x80) + (points >= 0x800) + (points >= 0x10000))
-        leads = np.zeros(len(strings.data), bool)
-        leads[np.cumsum(widths) - widths] = True
-        return cls(np.repeat(character_classes()[points], widths), leads, strings.offsets)
+        """Three bytes of memory for each byte, for the wide arrays hold only one block at a time."""
+        data, start = strings.data, 0
+        flags, leads = np.empty(len(data), np.uint16), np.zeros(len(data), bool)
+        while start < len(data):
+            end = start + _BLOCK
+            end += int(np.append(data[end : end + 3] & 0xC0 != 0x80, True).argmax())  # Past a character's last bytes.
+            points = code_points(data[start:end])
+            stray = (points >= 0xD800) & (points < 0xE000)
+            widths = np.where(stray, 1, 1 + (points >= 0x80) + (points >= 0x800) + (points >= 0x10000))
+            leads[start + np.cumsum(widths) - widths] = True
+            flags[start:end], start = np.repeat(character_classes()[points], widths), end
+        return cls(flags, leads, strings.offsets)
 
     def continues(self, inside: Array) -> Array:
         """For each place from 0 to the end, whether the bytes on both sides are `inside` and in one string."""
@@ -38,6 +46,7 @@ class Characters(NamedTuple):
         return joined
 
     def word_starts(self) -> Array:
+        """Whether each byte is the first of a word."""
         in_word: Array = self.flags & SPACE == 0
         return in_word & ~self.continues(in_word)[:-1]
 

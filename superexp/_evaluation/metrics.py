@@ -36,6 +36,7 @@ def _length_metrics(vocabulary: Vocabulary, population: str, weights: Array) -> 
 
 
 def vocabulary_metrics(vocabulary: Vocabulary) -> Metrics:
+    """Those that need no text."""
     return {
         "vocab_size": len(vocabulary),
         **_length_metrics(vocabulary, "vocab", np.ones(len(vocabulary), np.int64)),
@@ -43,14 +44,11 @@ def vocabulary_metrics(vocabulary: Vocabulary) -> Metrics:
     }
 
 
-def _compression(evaluation: TextStatistics) -> Metrics:
-    metrics = {}
-    for name, (above, below) in _RATIOS.items():
-        if evaluation.total(below):
-            metrics[name] = evaluation.total(above) / evaluation.total(below)
-            if interval := ratio_interval(evaluation.sizes[:, above], evaluation.sizes[:, below]):
-                metrics[f"{name}_low"], metrics[f"{name}_high"] = interval
-    return metrics
+def _ratio(name: str, above: Array, below: Array) -> Metrics:
+    if not below.sum():
+        return {}
+    interval = dict(zip((f"{name}_low", f"{name}_high"), ratio_interval(above, below) or (), strict=False))
+    return {name: float(above.sum() / below.sum()), **interval}
 
 
 def _use(uses: Array) -> Metrics:
@@ -64,12 +62,16 @@ def _use(uses: Array) -> Metrics:
     }
 
 
-def text_metrics(vocabulary: Vocabulary, evaluation: TextStatistics, *, approximate_export: bool) -> Metrics:
-    tallies, size, tokens = evaluation.tallies, evaluation.total(BYTES), evaluation.total(TOKENS)
-    metrics: Metrics = {"eval_documents": evaluation.documents, "eval_bytes": size, "eval_tokens": tokens}
-    metrics |= _compression(evaluation)
+def text_metrics(vocabulary: Vocabulary, statistics: TextStatistics, *, approximate_export: bool) -> Metrics:
+    """Those of one text."""
+    tallies, size, tokens = statistics.tallies, statistics.total(BYTES), statistics.total(TOKENS)
+    metrics: Metrics = {"eval_documents": statistics.documents, "eval_bytes": size, "eval_tokens": tokens}
+    for name, (above, below) in _RATIOS.items():
+        metrics |= _ratio(name, statistics.sizes[:, above], statistics.sizes[:, below])
+    if statistics.bigram_bits is not None:
+        metrics |= _ratio("bigram_bits_per_byte", statistics.bigram_bits, statistics.sizes[:, BYTES])
     if tokens:
-        metrics |= _length_metrics(vocabulary, "emitted", evaluation.uses) | _use(evaluation.uses)
+        metrics |= _length_metrics(vocabulary, "emitted", statistics.uses) | _use(statistics.uses)
     if tokens and "partial_superwords" in tallies:
         metrics["emitted_partial_superword_share"] = tallies["partial_superwords"] / tokens
     if tallies["boundaries"]:
@@ -77,8 +79,8 @@ def text_metrics(vocabulary: Vocabulary, evaluation: TextStatistics, *, approxim
     if tallies["pretokens"]:
         metrics["bytes_per_pretoken"] = size / tallies["pretokens"]
     metrics["round_trip"] = tallies["round_trips"] / tallies["checked"]
-    if "export_agreements" in tallies:
-        metrics["export_agreement"] = tallies["export_agreements"] / tallies["checked"]
+    if tallies["export_checked"]:
+        metrics["export_agreement"] = tallies["export_agreements"] / tallies["export_checked"]
     if approximate_export and tallies["export_tokens"]:
-        metrics["export_bytes_per_token"] = tallies["checked_bytes"] / tallies["export_tokens"]
+        metrics["export_bytes_per_token"] = tallies["export_bytes"] / tallies["export_tokens"]
     return metrics

@@ -11,12 +11,16 @@ from superexp._kernels.interning import Interner
 from superexp._kernels.strings import Strings
 from superexp._text.characters import LETTER, MARK, character_classes
 from superexp._text.normalizers import Normalizer
+from superexp._training.resources import Resources
 
+_MEMORY_PER_BYTE = 30
 Counted = list[tuple[str, int]]
 
 
 @dataclass(frozen=True)
 class NormalizerLoss:
+    """The characters and the distinctions between words that are gone after normalising."""
+
     changed_share: float  # Of the characters.
     lost_characters: Counted
     joined_words: list[Counted]  # The groups that lose most uses first.
@@ -26,15 +30,16 @@ class NormalizerLoss:
         """The same, where words that differ only in case count as one. These may well be different words."""
         groups = []
         for group in self.joined_words:
-            spellings: dict[str, tuple[str, int]] = {}
+            variants: dict[str, tuple[str, int]] = {}
             for word, count in group:
-                commonest, total = spellings.get(word.upper().casefold(), (word, 0))
-                spellings[word.upper().casefold()] = commonest, total + count
-            groups.append(list(spellings.values()))
+                commonest, total = variants.get(word.upper().casefold(), (word, 0))
+                variants[word.upper().casefold()] = commonest, total + count
+            groups.append(list(variants.values()))
         return _by_loss([group for group in groups if len(group) > 1])
 
     @property
     def metrics(self) -> dict[str, float]:
+        """The figures that a run logs."""
         return {
             "normalizer_changed_share": self.changed_share,
             "normalizer_lost_characters": len(self.lost_characters),
@@ -52,17 +57,19 @@ def _by_loss(groups: list[Counted]) -> list[Counted]:
 
 def _words(documents: Strings) -> Strings:
     """Runs of letters and marks."""
-    lettering = Characters.of(documents)
-    lettered = lettering.flags & (LETTER | MARK) != 0
-    edges = ~lettering.continues(lettered) & ~lettering.continues(~lettered)
+    characters = Characters.of(documents)
+    in_word = characters.flags & (LETTER | MARK) != 0
+    edges = ~characters.continues(in_word) & ~characters.continues(~in_word)
     runs = Strings(documents.data, np.flatnonzero(edges))
-    return runs.where(lettered[runs.offsets[:-1]])
+    return runs.where(in_word[runs.offsets[:-1]])
 
 
-def normalizer_loss(normalizer: Normalizer, batches: Iterable[Strings]) -> NormalizerLoss:
+def normalizer_loss(normalizer: Normalizer, batches: Iterable[Strings], resources: Resources) -> NormalizerLoss:
+    """Compare the text before and after."""
     before, after = np.zeros((2, len(character_classes())), np.int64)
     words = Interner()
     for documents in batches:
+        resources.require_for_measuring(_MEMORY_PER_BYTE * len(documents.data))
         before += np.bincount(code_points(documents.data), minlength=len(before))
         after += np.bincount(code_points(normalizer.normalize(documents).data), minlength=len(after))
         words.add(_words(documents))

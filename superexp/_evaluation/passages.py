@@ -1,4 +1,4 @@
-"""A few stretches of text to show cut into tokens."""
+"""A few passages of text to show cut into tokens."""
 
 import re
 
@@ -26,4 +26,5 @@ def passages(documents: Strings, count: int, length: int) -> list[str]:
 
 
 def cut(tokenizer: Tokenizer, text: str) -> list[str]:
+    """The tokens of `text`, each in its readable form."""
     return [readable(tokenizer.vocab[number]) for number in tokenizer.encode(text)]

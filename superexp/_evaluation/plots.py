@@ -5,7 +5,7 @@ import numpy as np
 from superexp._evaluation.plot_style import COLOURS, Plot, count_along, shares_along, whole_numbers_along
 from superexp._kernels.interning import padded
 from superexp._kernels.jit import Array
-from superexp._training.training import ChunkLengths
+from superexp._training.chunks import ChunkLengths
 
 POPULATIONS = {"vocab": "in the vocabulary", "emitted": "emitted on the evaluation text"}
 
@@ -23,6 +23,7 @@ def shares_up_to(counts: Array, longest: int) -> Array:
 
 
 def token_lengths(name: str, unit: str, histograms: dict[str, list[int]]) -> bytes:
+    """Shares of tokens by their length in `unit`, which is bytes or words."""
     shown = {key: np.array(found) for key in POPULATIONS if (found := histograms.get(f"{key}_token_{unit}"))}
     longest, width, plot = longest_shown(list(shown.values())), 0.84 / len(shown), Plot()
     with plot.panels(f"Token length in {unit}: {name}") as axes:
@@ -40,6 +41,7 @@ def token_lengths(name: str, unit: str, histograms: dict[str, list[int]]) -> byt
 
 
 def rank_frequency(name: str, uses: Array, superword: Array) -> bytes:
+    """Uses against rank, for all tokens and for superwords."""
     plot = Plot()
     with plot.panels(f"Rank against frequency: {name}") as axes:
         for colour, label, counts in ((COLOURS[0], "all tokens", uses), (COLOURS[1], "superwords", uses[superword])):
@@ -54,6 +56,7 @@ def rank_frequency(name: str, uses: Array, superword: Array) -> bytes:
 
 
 def bytes_per_token(name: str, curve: list[tuple[int, float]], transition: int | None) -> bytes:
+    """Compression against the vocabulary's size."""
     plot = Plot()
     with plot.panels(f"Compression against vocabulary size: {name}") as axes:
         size, last = curve[-1]
@@ -67,6 +70,7 @@ def bytes_per_token(name: str, curve: list[tuple[int, float]], transition: int |
 
 
 def chunk_lengths(name: str, lengths: ChunkLengths) -> bytes:
+    """The lengths of random chunks, as configured and as drawn."""
     longest, plot = longest_shown([lengths.configured, lengths.drawn]) + 2, Plot()
     places = np.arange(longest + 1)
     with plot.panels(f"Chunk lengths: {name}") as axes:

@@ -5,7 +5,7 @@ import numpy as np
 from superexp._evaluation.characters import Characters
 from superexp._kernels.jit import Array
 from superexp._kernels.strings import Strings
-from superexp._models.tokenizer import Tokenizer
+from superexp._models.model import Model
 from superexp._text.characters import LOWER
 from superexp._text.token_text import readable
 
@@ -13,19 +13,19 @@ from superexp._text.token_text import readable
 class Vocabulary:
     """All arrays are indexed by id."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.tokens = tokenizer.vocab
+    def __init__(self, model: Model) -> None:
+        self.tokens = model.vocab
         self.strings = Strings.of(self.tokens)
         self.bytes = self.strings.lengths
         self.ordinary = self.bytes > 0  # Neither special nor an unused id.
-        self.ordinary[[token.id for token in tokenizer._added if token.special]] = False
+        self.ordinary[[token.id for token in model.added if token.special]] = False
         # A space after each token keeps its last bytes from making a character with the next one's first.
         spaced = Strings.of([token + b" " for token in self.tokens])
-        lettering, starts = Characters.of(spaced), spaced.offsets[:-1]
-        self.words = lettering.per_string(lettering.word_starts())
+        characters, starts = Characters.of(spaced), spaced.offsets[:-1]
+        self.words = characters.per_string(characters.word_starts())
         self.superword = self.ordinary & (self.words > 1)
-        stray = lettering.leads & np.roll(lettering.leads, -1) & (spaced.data >= 0x80)
-        cut_open = (lettering.flags[starts] & LOWER != 0) | stray[starts] | stray[starts + self.bytes - 1]
+        stray = characters.leads & np.roll(characters.leads, -1) & (spaced.data >= 0x80)
+        cut_open = (characters.flags[starts] & LOWER != 0) | stray[starts] | stray[starts + self.bytes - 1]
         self.partial_superword = self.superword & cut_open
 
     def __len__(self) -> int:
@@ -37,6 +37,7 @@ class Vocabulary:
         return list(ids[np.argsort(-measure[ids], kind="stable")[:most]].tolist())
 
     def listing(self, uses: Array) -> str:
+        """The text of vocabulary.txt."""
         rows = zip(self.tokens, uses.tolist(), strict=True)
         lines = (f"{number}\t{count}\t|{readable(token)}|\n" for number, (token, count) in enumerate(rows))
         return "id\tuses\ttoken\n" + "".join(lines)

@@ -153,7 +153,7 @@ class Job:
             with nullcontext() if self.launch.sweep else on_stop(killed):  # A sweep marks its own jobs.
                 record.run_id = store.start(record)
                 store.log_config(record.run_id, config)
-                sample = Run(settings, texts, self._resources(settings), record, folder).carry_out(config)
+                sample = Run(settings, texts, self._resources(settings), record, folder).run(config)
                 record.tags |= reuse.plugin_tags(settings.algorithm, started) if "key" in record.tags else {}
                 try:
                     store.finish(record, folder)
@@ -178,12 +178,12 @@ class Job:
         return " ".join(words)[:200]
 
     def _resources(self, settings: RunSettings) -> Resources:
-        recipe, runtime, sharers = settings.recipe, settings.runtime, self.launch.side_by_side
-        threads = recipe.threads or max(1, all_cores() // sharers)
+        training, runtime, sharers = settings.training, settings.runtime, self.launch.side_by_side
+        threads = training.threads or max(1, all_cores() // sharers)
         os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # For `tokenizers`.
         progress = Bars() if err.is_terminal and sharers == 1 else Lines(self.prefix)
         cache = Cache.open(runtime.cache_limit) if runtime.cache else None
-        return Resources(threads, recipe.memory_limit or default_limit() // sharers, progress, cache)
+        return Resources(threads, training.memory_limit or default_limit() // sharers, progress, cache)
 
     @contextmanager
     def _failure_logged(self, settings: RunSettings, record: Record) -> Iterator[None]:

@@ -17,7 +17,7 @@ from superexp._tracking.store import Store
 
 def finished_run(settings: RunSettings, texts: Texts, record: Record, sweep: str) -> str | None:
     """The id of a run that can stand for this job. The record gets the key by which later sweeps find it."""
-    inputs, source = [*texts.identities, *settings.algorithm.other_inputs(texts.training)], _source(settings.algorithm)
+    inputs, source = texts.identities, _source(settings.algorithm)
     if None in inputs:
         return None
     key = record.tags["key"] = digest(settings.digest, settings.hub, inputs, code_version(), source.read_bytes())

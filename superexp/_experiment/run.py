@@ -2,87 +2,81 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 
 from superexp._corpus.text import Text
 from superexp._evaluation import plots
 from superexp._evaluation.evaluation import Evaluation
+from superexp._evaluation.files import files_of
 from superexp._evaluation.passages import cut, passages
+from superexp._evaluation.text_statistics import pooled
 from superexp._experiment import compiling
 from superexp._experiment.settings import RunSettings
 from superexp._experiment.texts import Texts, bytes_by_source
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.atomic import atomic_write, write_text
-from superexp._runtime.errors import warn
+from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.memory import PeakMemory
 from superexp._tracking.record import CONFIG_FILE, Record, clear_results
 from superexp._tracking.store import CURVE, as_key
 from superexp._training.resources import Resources
-from superexp._training.training import ChunkLengths, Training
+from superexp._training.training import Training, TrainingResult
 
 _MOST_SOURCE_METRICS = 20
 
 
-@dataclass
 class Run:
-    settings: RunSettings
-    texts: Texts
-    resources: Resources
-    record: Record
-    folder: Path
-    _written: set[str] = field(default_factory=set)
+    """Fills a record and a folder."""
 
-    def carry_out(self, config: str) -> list[str]:
-        """Fill the record and the folder, and return a sample sentence cut into tokens."""
+    def __init__(self, settings: RunSettings, texts: Texts, resources: Resources, record: Record, folder: Path) -> None:
+        self._settings, self._texts, self._resources = settings, texts, resources
+        self._record, self._folder = record, folder
+
+    def run(self, config: str) -> list[str]:
+        """`config` is the text of config.yaml. Return a sample sentence, cut into tokens."""
         with PeakMemory() as memory:
-            self.texts.check_evaluation()
-            training = Training(self.texts.training, self.settings.recipe, self.resources)
-            tokenizer = self._train(training)
-            clear_results(self.folder, self._written)
-            write_text(self.folder / CONFIG_FILE, config)
-            tokenizer.save(self.folder / "tokenizer")
-            if self.settings.algorithm.learns_from_text:
-                self._count("train", self.texts.training)
-            if training._second_text:
-                self._count("stage2", training._second_text)
-            with self.resources.progress.step("Measuring", None, "bytes"):
-                self._measure(tokenizer)
-        self.record.metrics["peak_memory_mb"] = memory.bytes / 1e6
-        self.record.write(self.folder)
-        sample = passages(next(iter(self.texts.evaluation or self.texts.training)), 1, 160)[0]
-        return cut(tokenizer, sample)
+            self._texts.check_evaluation()
+            if self._settings.probe and not (self._texts.evaluation or self._texts.sets):
+                raise SuperexpError("the probe has no text to be measured on; set corpus.eval_path or corpus.heldout")
+            tokenizer, _, texts, chunk_lengths = self._train()
+            clear_results(self._folder, set())
+            write_text(self._folder / CONFIG_FILE, config)
+            tokenizer.save(self._folder / "tokenizer")
+            with self._resources.progress.step("Measuring", None, "bytes"):
+                self._write(self._measure(tokenizer))
+            for stage, text in texts.items():
+                self._record_text(stage, text)
+            self._record.details.texts = self._texts.describe(self._record.metrics)
+            if chunk_lengths:
+                self._write({"plots/chunk_lengths.png": plots.chunk_lengths(self._record.name, chunk_lengths)})
+            self._write(dict(self._probe(tokenizer)))
+        self._record.metrics["peak_memory_mb"] = memory.bytes / 1e6
+        self._record.write(self._folder)
+        return cut(tokenizer, passages(next(iter(self._texts.evaluation or self._texts.training)), 1, 160)[0])
 
-    def _write(self, name: str, content: bytes) -> None:
-        with atomic_write(self.folder / name) as draft:
-            draft.write_bytes(content)
-        self._written.add(name)
+    def _write(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            with atomic_write(self._folder / name) as draft:
+                draft.write_bytes(content)
 
-    def _train(self, training: Training) -> Tokenizer:
-        plotting = 0.0
-
-        def plot_chunks(lengths: ChunkLengths) -> None:
-            nonlocal plotting
-            begun = time.perf_counter()
-            self._write("plots/chunk_lengths.png", plots.chunk_lengths(self.record.name, lengths))
-            plotting += time.perf_counter() - begun
-
-        training._on_chunks = plot_chunks
+    def _train(self) -> TrainingResult:
+        settings, record, cache = self._settings, self._record, self._resources.cache
         with compiling.timed() as compile_seconds, PeakMemory() as memory:
             started = time.perf_counter()
-            tokenizer = training._run(self.settings.algorithm)
-            seconds = time.perf_counter() - started - plotting
-        if self.settings.algorithm.learns_from_text:
-            hits = self.resources.cache.hits if self.resources.cache else 0
-            self.record.metrics |= {"train_seconds": seconds, "compile_seconds": compile_seconds(), "cache_hits": hits}
-            self.record.metrics["train_memory_mb"] = (memory.bytes - memory.at_start) / 1e6
-            self.record.tags["cached"] = "true" if hits else "false"
-        self.record.metrics |= {as_key(name): value for name, value in training._facts.items() if math.isfinite(value)}
-        return tokenizer
+            result = Training.run(settings.algorithm, self._texts.training, settings.training, self._resources)
+            seconds = time.perf_counter() - started
+        if settings.algorithm.learns_from_text:
+            hits = cache.hits if cache else 0
+            record.metrics |= {"train_seconds": seconds, "compile_seconds": compile_seconds(), "cache_hits": hits}
+            record.metrics["train_memory_mb"] = (memory.bytes - memory.at_start) / 1e6
+            record.tags["cached"] = "true" if hits else "false"
+        record.metrics |= {as_key(name): value for name, value in result.metrics.items() if math.isfinite(value)}
+        return result
 
-    def _count(self, stage: str, text: Text) -> None:
-        statistics, metrics = text.statistics, self.record.metrics
-        sources = self.record.details.bytes_by_source[stage] = bytes_by_source(statistics)
+    def _record_text(self, stage: str, text: Text) -> None:
+        statistics, metrics = text.statistics, self._record.metrics
+        sources = self._record.details.bytes_by_source[stage] = bytes_by_source(statistics)
         metrics |= {
             f"{stage}_documents": statistics.documents,
             f"{stage}_bytes": statistics.bytes,
@@ -90,25 +84,47 @@ class Run:
         }
         if 1 < len(sources) <= _MOST_SOURCE_METRICS:
             metrics |= {f"{stage}_bytes/{as_key(source)}": size for source, size in sources.items()}
-        self.record.tags[f"{stage}_fingerprint"] = statistics.fingerprint
+        self._record.tags[f"{stage}_fingerprint"] = statistics.fingerprint
 
-    def _measure(self, tokenizer: Tokenizer) -> None:
-        texts, record, trains = self.texts, self.record, self.settings.algorithm.learns_from_text
-        study = Evaluation(
-            tokenizer, record.details, int(record.metrics["transition"]) if "transition" in record.metrics else None
-        )
+    def _measure(self, tokenizer: Tokenizer) -> dict[str, bytes]:
+        """Return the files for people."""
+        settings, texts, record = self._settings, self._texts, self._record
+        trained, evaluation = settings.algorithm.learns_from_text, Evaluation(tokenizer, self._resources)
+        transition = int(record.metrics["transition"]) if "transition" in record.metrics else None
+        if texts.evaluation or texts.sets:
+            evaluation.fit_bigram(texts.bigram_sample())
         if texts.evaluation:
-            study.evaluate(texts.evaluation, self.settings.recipe.vocab if trains else len(tokenizer.vocab))
-            record.tags["eval_fingerprint"] = texts.evaluation_fingerprint
-        elif self.settings.evaluation.heldout and not texts.sets:
+            evaluation.measure(texts.evaluation)
+            evaluation.illustrate(
+                texts.evaluation, settings.training.vocab if trained else tokenizer.vocab_size, transition
+            )
+        elif settings.evaluation.heldout and not texts.sets:
             warn(
                 "no document was held out, so only the vocabulary is measured; set corpus.eval_path, "
                 "a smaller corpus.unit, or a larger corpus.heldout or corpus.heldout_bytes"
             )
-        study.evaluate_sets(texts.sets)
-        record.tags |= {f"{name}/eval_fingerprint": text.statistics.fingerprint for name, text in texts.sets.items()}
-        if tokenizer._normalizer:
-            study.audit_normalizer(texts.training_sample() if trains or not texts.evaluation else texts.evaluation)
-        record.metrics |= study.metrics | ({CURVE: record.details.curve[-1][1]} if record.details.curve else {})
-        for name, content in study.files(record.name):
-            self._write(name, content)
+        evaluation.measure_sets(texts.sets)
+        if reference := settings.evaluation.reference_language:
+            evaluation.compare_languages(settings.evaluation.eval_sets, reference)
+        if tokenizer.model.normalizer:
+            evaluation.audit_normalizer(texts.audit_sample() if trained or not texts.evaluation else texts.evaluation)
+        record.details, curve = evaluation.details, evaluation.details.curve
+        record.metrics |= evaluation.metrics | ({CURVE: curve[-1][1]} if curve else {})
+        record.tags |= texts.fingerprints
+        return dict(files_of(evaluation, record.name, transition))
+
+    def _probe(self, tokenizer: Tokenizer) -> Iterator[tuple[str, bytes]]:
+        """Train small language models, if that was asked for, and yield their plot."""
+        if not (probe := self._settings.probe):
+            return
+        from superexp._probe.probe import run_probe  # It imports PyTorch.
+
+        texts, record, seed = self._texts, self._record, self._settings.training.seed
+        measured = ({"": texts.evaluation} if texts.evaluation else {}) | texts.sets
+        encode, size = tokenizer.model.encode, tokenizer.vocab_size
+        result = run_probe(probe, encode, size, texts.training, measured, seed, self._resources)
+        record.metrics |= result.metrics
+        record.details.series |= result.series
+        if texts.evaluation:
+            record.details.document_bits["lm"] = pooled(result.document_bits[""]).tolist()
+        yield "plots/learning_curve.png", result.plot(record.name)

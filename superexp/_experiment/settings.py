@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from superexp._corpus.sources import PathText, Source, source_of
 from superexp._experiment.credentials import refuse_credentials
+from superexp._probe.settings import ProbeSettings
 from superexp._runtime.cache import digest
 from superexp._runtime.errors import SuperexpError, one_line
 from superexp._runtime.settings import ByteCount, Number, Settings
@@ -21,6 +22,8 @@ from superexp._training.settings import TrainingSettings
 from superexp._training.training import Algorithm
 
 _Elsewhere = PathText | dict[str, Any]  # A path, or the settings of a source.
+# Settings that runs of the first release lack, with the values that mean the same. Left out, old and new runs compare.
+_LOGGED_WHEN_SET = {"pretokenizer.pattern": "null", "corpus.reference_language": "null"}
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -39,6 +42,8 @@ def _named_sets(sets: object) -> object:
 
 
 class EvaluationChoice(Settings):
+    """The settings `corpus.*` that choose what is measured on."""
+
     _section: ClassVar[str] = "corpus."
 
     heldout: Annotated[Number, Field(ge=0, lt=1)] = 0.05
@@ -46,9 +51,20 @@ class EvaluationChoice(Settings):
     heldout_window: ByteCount = 256_000_000
     eval_path: _Elsewhere | None = None
     eval_sets: Annotated[dict[str, _Elsewhere], BeforeValidator(_named_sets)] = Field(default_factory=dict)
+    reference_language: Annotated[str, AfterValidator(as_key)] | None = None
+
+    @model_validator(mode="after")
+    def _reference_is_a_set(self) -> Self:
+        if self.reference_language is not None and self.reference_language not in self.eval_sets:
+            raise ValueError(
+                f"corpus.reference_language={self.reference_language!r}: must name one of corpus.eval_sets"
+            )
+        return self
 
 
 class HubChoice(Settings):
+    """The settings `export.*` that publish the result."""
+
     _section: ClassVar[str] = "export."
 
     push_to_hub: Annotated[str, Field(pattern=r"^([\w.-]+/)?[\w.-]+$")] | None = None
@@ -56,6 +72,8 @@ class HubChoice(Settings):
 
 
 class TrackingChoice(Settings):
+    """The settings `tracking.*`."""
+
     _section: ClassVar[str] = "tracking."
 
     uri: str | None = None
@@ -75,6 +93,7 @@ class RuntimeSettings(Settings):
 
     @property
     def location(self) -> Location:
+        """The MLflow store."""
         return Location(self.tracking.uri, self.runs_dir)
 
 
@@ -116,42 +135,44 @@ def _short_size(size: int) -> str:
 
 @dataclass(frozen=True)
 class RunSettings:
+    """All settings of one run."""
+
     algorithm: Algorithm
-    recipe: TrainingSettings
+    training: TrainingSettings
     source: Source
     evaluation: EvaluationChoice
+    probe: ProbeSettings | None
     hub: HubChoice
     runtime: RuntimeSettings
     choices: Mapping[str, str]  # The option chosen from each config group.
 
     @classmethod
     def of(cls, config: Mapping[str, Any], choices: Mapping[str, str]) -> "RunSettings":
+        """Check a resolved config."""
         for key, value in _flat(config):
             refuse_credentials(key, value)
         algo, corpus, export = (_section(config, name) for name in ("algo", "corpus", "export"))
-        rest = {name: value for name, value in config.items() if name not in ("algo", "corpus", "table")}
+        rest = {name: value for name, value in config.items() if name not in ("algo", "corpus", "probe", "table")}
         runtime = RuntimeSettings(**_take(rest, RuntimeSettings))
         hub, evaluation = HubChoice(**_take(export, HubChoice)), EvaluationChoice(**_take(corpus, EvaluationChoice))
         rest["export"] = export
-        recipe, algorithm = TrainingSettings(**rest), _algorithm(algo)
-        algorithm.check_vocab(recipe.vocab)
-        return cls(algorithm, recipe, source_of(corpus), evaluation, hub, runtime, choices)
+        training, algorithm = TrainingSettings(**rest), _algorithm(algo)
+        algorithm.check_vocab(training.vocab)
+        probe = ProbeSettings(**_section(config, "probe")) if config.get("probe") is not None else None
+        return cls(algorithm, training, source_of(corpus), evaluation, probe, hub, runtime, choices)
 
     @property
     def params(self) -> dict[str, str]:
         """Every setting that can change the result, flat."""
-        recipe = self.recipe.model_dump(mode="json", exclude={"threads", "memory_limit", "pretokenizer"})
-        corpus = self.source.model_dump(mode="json", exclude={"kind", "weight"}) | self.evaluation.model_dump(
-            mode="json"
-        )
-        sections = {"algo": self.algorithm.model_dump(mode="json"), "corpus": corpus}
-        pretokenizer = self.recipe.pretokenizer
-        cuts = {"pretokenizer": pretokenizer.name} | (
-            {"pretokenizer.pattern": pretokenizer.pattern} if pretokenizer.pattern else {}
-        )
-        params = {"algo": self.choices["algo"], "corpus": self.choices["corpus"], **cuts} | dict(
-            _flat(recipe | sections)
-        )
+        sections = self.training.model_dump(mode="json", exclude={"threads", "memory_limit"})
+        sections["algo"] = self.algorithm.model_dump(mode="json")
+        sections["corpus"] = self.source.model_dump(mode="json", exclude={"kind", "weight"})
+        sections["corpus"] |= self.evaluation.model_dump(mode="json")
+        params = {name: self.choices[name] for name in ("algo", "corpus")}
+        params["pretokenizer"] = sections["pretokenizer"].pop("name")
+        if self.probe:
+            params["probe"], sections["probe"] = self.choices.get("probe") or "own", self.probe.model_dump(mode="json")
+        params |= {key: value for key, value in _flat(sections) if _LOGGED_WHEN_SET.get(key) != value}
         unused = (
             ()
             if self.algorithm.learns_from_text
@@ -161,6 +182,7 @@ class RunSettings:
 
     @property
     def digest(self) -> str:
+        """Equal only for equal `params`."""
         return digest(sorted(self.params.items()), type(self.algorithm).__qualname__)
 
     @property
@@ -168,7 +190,7 @@ class RunSettings:
         """Such as superbpe-128k-sotu."""
         params, corpus = self.params, self.choices["corpus"]
         size = (
-            _short_size(self.recipe.vocab)
+            _short_size(self.training.vocab)
             if self.algorithm.learns_from_text
             else PurePath(params.get("algo.name", "")).name
         )

@@ -1,7 +1,7 @@
 """The texts of a run: the one that it trains on, and those that it is measured on."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -10,55 +10,123 @@ import xxhash
 
 from superexp._corpus.batches import rebatch
 from superexp._corpus.heldout import Split, text_hashes
+from superexp._corpus.sources import Hub, Mix, Source
 from superexp._corpus.text import CorpusStatistics, Text
 from superexp._experiment.settings import RunSettings
 from superexp._kernels.strings import Strings
+from superexp._models import model_file
+from superexp._models.tokenizer import Tokenizer
+from superexp._runtime.cache import digest
+from superexp._runtime.memory import format_bytes
+from superexp._tracking.store import as_key
+from superexp._training.counts import Counts
+from superexp._training.resources import Resources
+from superexp._training.training import Training
 
 _AUDITED_BYTES = 20_000_000
+_BIGRAM_BYTES = 100_000_000
+_SAMPLE_BATCH_BYTES = 1 << 20
+_REMIX = np.uint64(0x9E3779B97F4A7C15)  # The lowest hashes are held out. Times this, the others are uniform again.
 
 
 class Texts:
     """Making one finds the files, and reads none."""
 
     def __init__(self, settings: RunSettings) -> None:
-        source, choice, seed = settings.source, settings.evaluation, settings.recipe.seed
+        self._settings, source, choice = settings, settings.source, settings.evaluation
 
         def elsewhere(place: object, setting: str) -> Text:
             return Text.of_source(source.beside(place), Split(), 0, setting)  # No seed may change what is measured.
 
         split = Split() if choice.eval_path else Split(choice.heldout, choice.heldout_bytes, choice.heldout_window)
-        self.training = Text.of_source(source, split, seed)
+        self.training = Text.of_source(source, split, settings.training.seed)
         self._instead = elsewhere(choice.eval_path, "corpus.eval_path") if choice.eval_path else None
-        self.sets = {name: elsewhere(place, f"corpus.eval_sets.{name}") for name, place in choice.eval_sets.items()}
+        self._named = {name: elsewhere(place, f"corpus.eval_sets.{name}") for name, place in choice.eval_sets.items()}
 
     @property
     def identities(self) -> list[str | None]:
-        return [text.identity for text in (self.training, self._instead, *self.sets.values()) if text]
+        """Of everything that the run reads, the algorithm's own inputs included. None where there is no telling."""
+        training = Training(self.training, self._settings.training, Resources(threads=1, memory_limit=0))
+        texts = filter(None, (self.training, self._instead, *self._named.values()))
+        return [*(text.identity for text in texts), *map(_identity, self._settings.algorithm.depends_on(training))]
 
     def check_evaluation(self) -> None:
         """Read the start of each evaluation text, so that a wrong column is not found only after training."""
-        for text in filter(None, (self._instead, *self.sets.values())):
+        for text in filter(None, (self._instead, *self._named.values())):
             next(iter(text))
 
     @cached_property
     def evaluation(self) -> Iterable[Strings]:
-        """It may be read many times, and is false if there is nothing to evaluate on."""
+        """The main text to measure on. It may be read many times, and is false if there is none."""
         return self._instead or list(rebatch([self.training.heldout()]))
 
-    @property
-    def evaluation_fingerprint(self) -> str:
-        if self._instead:
-            return self._instead.statistics.fingerprint
-        return xxhash.xxh3_64_hexdigest(
-            b"".join(text_hashes(batch).astype("<u8").tobytes() for batch in self.evaluation)
-        )
+    @cached_property
+    def sets(self) -> dict[str, Iterable[Strings]]:
+        """The further texts to measure on: the held-out part of each source of a mix, and the named sets."""
+        sources: dict[str, Strings] = {}
+        return {as_key(name): list(rebatch([held])) for name, held in sources.items() if len(held)} | self._named
 
-    def training_sample(self) -> Iterator[Strings]:
-        """Every so-many-th document, to keep an audit of a large corpus quick."""
+    @property
+    def fingerprints(self) -> dict[str, str]:
+        """The tags that tell whether two runs were measured on the same texts."""
+        main = {"eval_fingerprint": _fingerprint(self.evaluation)} if self.evaluation else {}
+        return main | {f"{name}/eval_fingerprint": _fingerprint(text) for name, text in self.sets.items()}
+
+    def audit_sample(self) -> Iterator[Strings]:
+        """Every so-many-th training document, to keep an audit of a large corpus quick."""
         step, seen = 1 + self.training.statistics.bytes // _AUDITED_BYTES, 0
         for documents in self.training:
             yield documents.take(np.arange(-seen % step, len(documents), step))
             seen += len(documents)
+
+    def bigram_sample(self) -> Iterator[Strings]:
+        """At most 100 MB of the training documents, chosen by their hashes, and so the same for every tokenizer."""
+        source, trained = self._settings.source, self._settings.algorithm.learns_from_text
+        # Measuring a finished tokenizer must not download all of a dataset, so there the sample is its start.
+        endless = isinstance(source, Hub) and not (trained or source.max_bytes or source.rows)
+        share, room = 1 if endless else _BIGRAM_BYTES / self.training.statistics.bytes, _BIGRAM_BYTES
+        for documents in self.training:
+            if share < 1:
+                documents = documents.where(text_hashes(documents) * _REMIX < np.uint64(share * 2**64))
+            fitting = int(np.searchsorted(documents.offsets, room, side="right")) - 1
+            yield from rebatch([documents.slice(0, fitting)], _SAMPLE_BATCH_BYTES)
+            room -= int(documents.offsets[fitting])
+            if fitting < len(documents) and endless:
+                return
+
+    def describe(self, metrics: Mapping[str, float]) -> dict[str, str]:
+        """Each text in a few words, given the run's metrics."""
+        source, choice, described = self._settings.source, self._settings.evaluation, {}
+
+        def amount(prefix: str) -> str:
+            return f"{format_bytes(metrics[f'{prefix}_bytes'])} in {metrics[f'{prefix}_documents']:,.0f} documents"
+
+        if "train_bytes" in metrics:
+            described["training"] = f"{amount('train')} of {_name_of(source)}"
+        if self._instead:
+            described["evaluation"] = f"{amount('eval')} of {_name_of(source.beside(choice.eval_path))}"
+        elif self.evaluation:
+            described["evaluation"] = f"{amount('eval')}, held out of {_name_of(source)}"
+        for name in self.sets:
+            origin = f"of {_name_of(source.beside(choice.eval_sets[name]))}" if name in self._named else "held out"
+            described[f"set {name}"] = f"{amount(f'{name}/eval')} {origin}"
+        return described
+
+
+def _name_of(source: Source) -> str:
+    return f"a mix of {', '.join(source.sources)}" if isinstance(source, Mix) else getattr(source, "path", source.kind)
+
+
+def _fingerprint(batches: Iterable[Strings]) -> str:
+    if isinstance(batches, Text):
+        return batches.statistics.fingerprint
+    return xxhash.xxh3_64_hexdigest(b"".join(text_hashes(batch).astype("<u8").tobytes() for batch in batches))
+
+
+def _identity(needed: Tokenizer | Counts | Path) -> str | None:
+    if isinstance(needed, Tokenizer):
+        return digest(needed.model.export.tokenizer_json, model_file.dump(needed.model, needed.roles))
+    return needed.key if isinstance(needed, Counts) else xxhash.xxh3_128_hexdigest(Path(needed).read_bytes())
 
 
 def bytes_by_source(statistics: CorpusStatistics) -> dict[str, int]:

@@ -1,1 +1,1 @@
-"""Trained tokenizers: encoding, saving, loading and export."""
+"""How a vocabulary encodes: one protocol, its kinds, and the public tokenizer that holds one."""

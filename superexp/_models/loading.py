@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,11 @@ import tokenizers
 from tokenizers import decoders, models, pre_tokenizers
 
 from superexp._models import model_file
-from superexp._models.model import Model, Roles
-from superexp._models.tokenizer import ForeignTokenizer, MergeTokenizer, Tokenizer
-from superexp._runtime.errors import SuperexpError, one_line
+from superexp._models.hugging_face import HuggingFaceModel, check_ids
+from superexp._models.roles import Roles
+from superexp._models.tokenizer import Tokenizer
+from superexp._models.tokenizer_json import TOKENIZER_FILE
+from superexp._runtime.errors import SuperexpError, one_line, warn
 
 _HUB_FILES = ["superexp.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
 _OLD_FILES = ["vocab.json", "merges.txt"]
@@ -23,36 +26,61 @@ def _model_file(path: Path) -> Path | None:
     return next((file for file in [path, *candidates] if file.name == model_file.FILE_NAME and file.is_file()), None)
 
 
-def _foreign(path: Path, roles: Roles) -> ForeignTokenizer:
+def _old_layout(path: Path) -> str:
+    """vocab.json and merges.txt, as a tokenizer.json."""
+    vocab = json.loads(path.with_name("vocab.json").read_bytes())
+    check_ids({"model": {"vocab": vocab}})
+    lines = path.with_name("merges.txt").read_text("utf-8-sig").splitlines()
+    merges = [tuple(line.split(" ")) for line in lines if line and not line.startswith("#version")]
+    backend = tokenizers.Tokenizer(models.BPE(vocab, merges))
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    # This layout marks no special tokens. They are the ones that no merge makes.
+    made = {"".join(merge) for merge in merges}
+    backend.add_special_tokens([token for token in vocab if len(token) > 1 and token not in made])
+    return str(backend.to_str())
+
+
+def _hugging_face_model(path: Path) -> HuggingFaceModel:
     try:
-        if path.name in _OLD_FILES:
-            vocab = json.loads(path.with_name("vocab.json").read_bytes())
-            lines = path.with_name("merges.txt").read_text("utf-8-sig").splitlines()
-            merges = [tuple(line.split(" ")) for line in lines if line and not line.startswith("#version")]
-            backend = tokenizers.Tokenizer(models.BPE(vocab, merges))
-            backend.pre_tokenizer, backend.decoder = (
-                pre_tokenizers.ByteLevel(add_prefix_space=False),
-                decoders.ByteLevel(),
-            )
-            # This layout marks no special tokens. They are the ones that no merge makes.
-            made = {"".join(merge) for merge in merges}
-            backend.add_special_tokens([token for token in vocab if len(token) > 1 and token not in made])
-        else:
-            backend = tokenizers.Tokenizer.from_str(path.read_text("utf-8-sig"))
+        return HuggingFaceModel(_old_layout(path) if path.name in _OLD_FILES else path.read_text("utf-8-sig"))
     except Exception as error:  # `tokenizers` raises nothing narrower.
         raise SuperexpError(f"{path} is not a tokenizer that can be read: {one_line(error)}") from None
-    return ForeignTokenizer(backend.to_str(), roles)
+
+
+def _with_edits(stored: model_file.Stored, file: Path) -> Tokenizer:
+    """A tokenizer.json that was changed after saving, as by `add_tokens`, wins. Else two loaders would disagree."""
+    try:
+        edited = _hugging_face_model(file)
+    except SuperexpError as error:
+        warn(f"{error}; {model_file.FILE_NAME} alone is used")
+        return Tokenizer(stored.model, stored.roles)
+    written = HuggingFaceModel(stored.model.export.tokenizer_json)
+    theirs, ours = (json.loads(model.export.tokenizer_json) for model in (edited, written))
+    # The first release, which kept no digest, wrote the same cuts with other patterns.
+    parts = ["added_tokens", "normalizer", "model", *(["pre_tokenizer"] if stored.export_digest else [])]
+    if not (changed := [part for part in parts if theirs[part] != ours[part]]):
+        return Tokenizer(stored.model, stored.roles)
+    warn(
+        f"{file} was edited after saving (its {' and '.join(changed)}), so it is used instead of {model_file.FILE_NAME}"
+    )
+    return Tokenizer(edited, _roles_beside(file))
 
 
 def load(folder: str | os.PathLike[str]) -> Tokenizer:
-    """Open a tokenizer that superexp saved, given its folder or that of its run. No code in it is run."""
+    """Open a tokenizer that superexp saved. No code in it is run.
+
+    Args:
+        folder: The tokenizer's folder, or that of its run.
+    """
     file = _model_file(Path(folder).expanduser())
     if file is None:
         raise SuperexpError(f"{folder} holds no {model_file.FILE_NAME}, so it is not a tokenizer that superexp saved")
-    content = model_file.read(file)
-    return (
-        MergeTokenizer(content) if isinstance(content, Model) else _foreign(file.with_name("tokenizer.json"), content)
-    )
+    beside = file.with_name(TOKENIZER_FILE)
+    exported = beside.read_bytes().decode("utf-8-sig", "replace") if beside.is_file() else None
+    stored = model_file.parse(file.read_bytes(), exported, file)
+    if exported is None or stored.model.is_own_export or stored.export_digest == model_file.export_digest(exported):
+        return Tokenizer(stored.model, stored.roles)
+    return _with_edits(stored, beside)
 
 
 def _roles_in(config: dict[str, Any]) -> Roles:
@@ -84,8 +112,13 @@ def _download(name: str, setting: str) -> Path:
         ) from None
 
 
-def open_any(name: str, setting: str) -> Tokenizer:
-    """A run, a saved tokenizer, a Hugging Face folder, a tokenizer.json, a vocab.json, or a name on the Hub."""
+def open_tokenizer(name: str, setting: str = "name") -> Tokenizer:
+    """Open any tokenizer, ours or somebody else's.
+
+    Args:
+        name: A run, a saved tokenizer, a Hugging Face folder, a tokenizer.json, a vocab.json, or a name on the Hub.
+        setting: What an error calls `name`, such as "algo.base".
+    """
     path = Path(name).expanduser()
     if not path.exists():
         if (
@@ -102,4 +135,8 @@ def open_any(name: str, setting: str) -> Tokenizer:
     files = [file for file in (path, path / "tokenizer.json", path / "vocab.json") if file.is_file()]
     if not files:
         raise SuperexpError(f"{setting}={name!r} holds no tokenizer.json, nor vocab.json with merges.txt")
-    return _foreign(files[0], _roles_beside(files[0]))
+    model, roles = _hugging_face_model(files[0]), _roles_beside(files[0])
+    specials = [token.text for token in model.added if token.special]
+    if not roles.eos and len(specials) == 1:  # As GPT-2, whose files name no roles.
+        roles = replace(roles, eos=specials[0], bos=specials[0], pad=specials[0])
+    return Tokenizer(model, roles)

@@ -1,16 +1,18 @@
-"""Everything that defines a trained tokenizer, as plain data."""
+"""The protocol that every kind of model follows. Encoding, saving, exporting and evaluating know nothing else."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from superexp._kernels.jit import Array
-from superexp._kernels.merge_list import MergeList
+from superexp._kernels.strings import Strings
 from superexp._text.normalizers import Normalizer
-from superexp._text.pretokenizers import PreTokenizer
+
+MAX_VOCAB = 1 << 24
+Offsets = list[tuple[int, int]]
 
 
 class AddedToken(NamedTuple):
@@ -21,52 +23,100 @@ class AddedToken(NamedTuple):
     special: bool = True
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What a pretraining stack asks of a tokenizer besides its ids."""
+class Encoded(NamedTuple):
+    """Document k has the ids `ids[offsets[k]:offsets[k + 1]]`."""
 
-    eos: str | None = None
-    bos: str | None = None
-    pad: str | None = None
-    model_max_length: int = 1_000_000
+    ids: Array
+    offsets: Array
 
-    def __post_init__(self) -> None:
-        if not all(text is None or (type(text) is str and text.encode()) for text in (self.eos, self.bos, self.pad)):
-            raise ValueError("a role is given to something that is not a token")
-        if type(self.model_max_length) is not int or self.model_max_length < 1:
-            raise ValueError("model_max_length is not a length")
+    def split(self) -> list[Array]:
+        """The ids of each document."""
+        return [self.ids[start:end] for start, end in pairwise(self.offsets.tolist())]
+
+    def to_lists(self) -> list[list[int]]:
+        """The same, as Python's own numbers."""
+        return [ids.tolist() for ids in self.split()]
+
+    @staticmethod
+    def join(parts: Iterable["Encoded"]) -> "Encoded":
+        """The documents of all `parts`, in order."""
+        parts = list(parts)
+        ids = np.concatenate([np.zeros(0, np.int32), *(part.ids for part in parts)])
+        return Encoded(ids, np.cumsum(np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])))
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    history: MergeList
-    ids: Array  # The public id of each of the history's tokens; -1 for one that does not exist at the end.
+class Export(NamedTuple):
+    """A model as Hugging Face's tokenizer.json."""
+
+    tokenizer_json: str
+    inexact_reason: str | None = None  # Why it may give other ids than the model does.
+
+
+class Model(ABC):
+    """A vocabulary and its way of encoding. It never changes, and several threads may use it at once."""
+
+    kind: ClassVar[str]  # Its name in superexp.json.
+    is_own_export: ClassVar[bool] = False  # Whether it encodes by its tokenizer.json, which then needs no check.
+    memory_per_byte: ClassVar[int]  # What encoding a batch takes at most, for each of its bytes.
+
     added: tuple[AddedToken, ...]
     normalizer: Normalizer
-    pretokenizer: PreTokenizer
-    roles: Roles = field(default_factory=Roles)
 
-    @cached_property
+    @property
+    @abstractmethod
     def vocab(self) -> list[bytes]:
-        """By id. An id that an inherited vocabulary left unused has no bytes."""
-        vocab = [b""] * (1 + max([int(self.ids.max()), *(token.id for token in self.added)]))
-        for token, number in zip(self.history.tokens, self.ids.tolist(), strict=True):
-            if number >= 0:
-                vocab[number] = token
-        for added in self.added:
-            vocab[added.id] = added.text.encode()
-        return vocab
+        """Each token's bytes, by id. An id that an inherited vocabulary left unused has none."""
 
+    @property
+    def spells_text(self) -> bool:
+        """Whether the bytes of an encoding's tokens, joined, are the normalised text."""
+        return True
 
-def number_tokens(
-    history: MergeList, special_tokens: Sequence[str], old_ids: Sequence[int] = (), old_added: Sequence[AddedToken] = ()
-) -> tuple[Array, tuple[AddedToken, ...]]:
-    """Ids for the history's live tokens, oldest first, and then for the special tokens. Old ids stay as they are."""
-    ids = np.full(len(history.tokens), -1, np.int32)
-    ids[: len(old_ids)] = old_ids
-    new = history.live[len(old_ids) :]
-    first = 1 + max([-1, *old_ids, *(token.id for token in old_added)])
-    ids[new] = first + np.arange(len(new))
-    old_texts = {token.text for token in old_added}
-    texts = [text for text in special_tokens if text not in old_texts]
-    return ids, (*old_added, *(AddedToken(text, first + len(new) + k) for k, text in enumerate(texts)))
+    @property
+    def is_plain(self) -> bool:
+        """Whether its tokenizer.json states the very rule that it encodes by, and not one that imitates it."""
+        return True
+
+    @abstractmethod
+    def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
+        """The ids of a batch of documents."""
+
+    @abstractmethod
+    def encode_with_offsets(self, text: str, *, special_as_text: bool = False) -> tuple[list[int], Offsets]:
+        """The ids, and the characters of `text` that each came from."""
+
+    @abstractmethod
+    def decode(self, ids: Array) -> str:
+        """The text of ids that are known to be in range."""
+
+    @property
+    @abstractmethod
+    def export(self) -> Export:
+        """The closest tokenizer.json."""
+
+    @property
+    def format_version(self) -> int:
+        """The oldest version of superexp.json that can hold this model."""
+        return 1
+
+    @abstractmethod
+    def to_fields(self) -> dict[str, Any]:
+        """What superexp.json stores of it."""
+
+    @classmethod
+    @abstractmethod
+    def from_fields(cls, fields: dict[str, Any], tokenizer_json: str | None) -> Self:
+        """The model that was stored, beside this tokenizer.json if there is one. Damage raises any exception."""
+
+    def count_pretokens(self, documents: Strings) -> int | None:
+        """The fewest tokens that any vocabulary could need under this model's cuts. None if they set no bound."""
+        return None
+
+    def tokens_by_size(
+        self, batches: Iterable[Strings], uses: Array, vocab: int, marks: Iterable[int]
+    ) -> dict[int, int]:
+        """How many tokens `batches` take when the model is cut down to smaller sizes; nothing if it cannot be.
+
+        The sizes are steps towards `vocab`, and `marks`. `uses` counts each id in the encoding of `batches`.
+        """
+        return {}

@@ -5,8 +5,9 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from superexp._models.model import Roles
-from superexp._models.model_file import MAX_VOCAB
+from superexp._models.model import MAX_VOCAB
+from superexp._models.roles import Roles
+from superexp._models.tokenizer import MOST_THREADS
 from superexp._runtime.settings import ByteCount, Pattern, Positive, Settings, TokenCount, Whole
 from superexp._text.normalizers import Normalizer
 from superexp._text.pretokenizers import NAMED, PreTokenizer, PreTokenizerName
@@ -14,6 +15,8 @@ from superexp._text.token_text import from_byte_level
 
 
 class PreTokenizerChoice(Settings):
+    """The settings `pretokenizer.*`."""
+
     _section: ClassVar[str] = "pretokenizer."
 
     name: PreTokenizerName = "o200k"
@@ -27,10 +30,13 @@ class PreTokenizerChoice(Settings):
 
     @cached_property
     def built(self) -> PreTokenizer:
+        """The pre-tokenizer that these settings describe."""
         return PreTokenizer(self.pattern) if self.name == "regex" else NAMED[self.name]
 
 
 class RoleChoice(Settings):
+    """The settings `export.*` that shape the tokenizer."""
+
     _section: ClassVar[str] = "export."
 
     eos: str | None = None
@@ -64,6 +70,8 @@ def _valid_special_tokens(tokens: list[str]) -> list[str]:
 
 
 class TrainingSettings(Settings):
+    """The settings of a training that are not the algorithm's own, nor the corpus's."""
+
     vocab: TokenCount = 32_000
     pretokenizer: PreTokenizerChoice = Field(default_factory=PreTokenizerChoice)
     normalizer: Annotated[Any, AfterValidator(_valid_normalizer)] = "none"
@@ -72,7 +80,7 @@ class TrainingSettings(Settings):
     )
     export: RoleChoice = Field(default_factory=RoleChoice)
     seed: Whole = 0
-    threads: Annotated[Positive, Field(le=1024)] | None = None
+    threads: Annotated[Positive, Field(le=MOST_THREADS)] | None = None
     memory_limit: ByteCount | None = None
 
     @model_validator(mode="after")

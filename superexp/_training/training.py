@@ -1,132 +1,336 @@
-"""What an algorithm is, and what it is given to work with."""
+"""What an algorithm is, and the stages that it is given to work with."""
 
+import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 import tokenizers
 
-from superexp._corpus.batches import batches_of
 from superexp._corpus.text import Text
-from superexp._kernels.interning import Interner
-from superexp._kernels.jit import Array
-from superexp._kernels.merge_list import MergeList
-from superexp._kernels.merger import MergeRule
-from superexp._kernels.symbols import weighted_sequences
-from superexp._models.inheritance import Base
-from superexp._models.model import Model, Roles, number_tokens
-from superexp._models.tokenizer import ForeignTokenizer, MergeTokenizer, Tokenizer
+from superexp._kernels.merger import Convention, MergeRule
+from superexp._kernels.vocabulary import UNLIMITED
+from superexp._kernels.vocabulary import Guards as KernelGuards
+from superexp._models.merges import MergeModel
+from superexp._models.model import AddedToken
+from superexp._models.roles import Roles
+from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.settings import Settings
 from superexp._text.normalizers import Normalizer
-from superexp._text.pretokenizers import PreTokenizer
+from superexp._text.pretokenizers import UNCUT, PreTokenizer
 from superexp._text.segments import Segmenter
-from superexp._training.resources import Resources
+from superexp._text.token_text import from_byte_level
+from superexp._training import merging
+from superexp._training.adoption import adopt
+from superexp._training.chunks import ChunkLengths, Chunks, RandomCuts
+from superexp._training.counts import Counts, GivenPieces
+from superexp._training.inheritance import Base, base_of
+from superexp._training.merges import Guards, Merges, Step
+from superexp._training.pretokens import Pretokens, Splitter
+from superexp._training.resources import Resources, Stage
 from superexp._training.settings import TrainingSettings
 
-
-class ChunkLengths(NamedTuple):
-    """Both arrays are indexed by length."""
-
-    unit: str
-    configured: Array  # Probabilities.
-    drawn: Array  # Counts.
-    gaussian: tuple[float, float] | None = None  # The mean and the standard deviation of a curve to draw.
+ANY_LETTER = r"\p{L}"
+_NO_GUARDS = Guards()
 
 
-class Training:
-    """One training in progress. An algorithm from outside the package uses the public members."""
+class TrainingResult(NamedTuple):
+    """All that a training has to tell."""
 
-    def __init__(self, text: Text, recipe: TrainingSettings, resources: Resources) -> None:
-        self._text, self._recipe, self._resources = text, recipe, resources
-        self._segmenter = Segmenter(recipe.special_tokens, Normalizer.of(recipe.normalizer))
-        self._pretokenizer = recipe.pretokenizer.built
-        self._size = recipe.vocab - len(recipe.special_tokens)  # Of the history to learn.
-        self._base: Base | None = None
-        self._facts: dict[str, float] = {}
-        self._second_text: Text | None = None
-        self._on_chunks: Callable[[ChunkLengths], None] = lambda _: None
-
-    @property
-    def vocab(self) -> int:
-        """The size to reach: bytes, learned tokens and special tokens."""
-        return self._recipe.vocab
-
-    @property
-    def seed(self) -> int:
-        return self._recipe.seed
-
-    def documents(self) -> Iterator[str]:
-        """The training text, normalised, and split where it held special tokens. It may be read many times."""
-        for texts in self._resources.read(self._text, "Reading", lambda _, batch: self._segmenter.segment(batch).texts):
-            yield from texts.to_texts()
-
-    def merge(self, pieces: Iterable[str], *, pattern: str | None = None, min_count: int = 2) -> Tokenizer:
-        """Learn BPE inside `pieces`. When the result encodes, it cuts text by `pattern`, or not at all."""
-        pretokenizer, interner, start = PreTokenizer(pattern), Interner(), MergeList.of_bytes()
-        pretokenizer.stages()
-        for batch in batches_of(pieces):
-            interner.add(batch)
-        stretches = weighted_sequences(interner.strings, interner.counts, start.byte_ids)
-        rule = MergeRule(min_count=max(1, min_count))
-        return self._finish(self._resources.merge(stretches, start, self._size, rule, self._segmenter), pretokenizer)
-
-    def log(self, name: str, value: float) -> None:
-        """Add a metric to the run."""
-        self._facts[name] = value
-
-    def _inherit(self, base: Base) -> None:
-        normalizer = self._segmenter.normalizer
-        if normalizer and normalizer != base.normalizer:
-            raise SuperexpError("algo.base keeps its own normaliser, so normalizer must be none")
-        base = base.with_special(self._recipe.special_tokens)
-        texts = list(dict.fromkeys([*(token.text for token in base.added), *self._recipe.special_tokens]))
-        taken = base.size + len(texts) - len(base.added)
-        if self.vocab < taken:
-            raise SuperexpError(f"vocab={self.vocab}: must be at least {taken}, the base and the special tokens")
-        self._base, self._segmenter = base, Segmenter(texts, base.normalizer)
-        self._size = base.history.size + self.vocab - taken
-
-    def _roles(self, inherited: Roles) -> Roles:
-        return self._recipe.export.assign(self._recipe.special_tokens, inherited)
-
-    def _finish(self, history: MergeList, pretokenizer: PreTokenizer) -> Tokenizer:
-        base, history = self._base, history.pruned()
-        old = (base.ids, base.added) if base else ((), ())
-        ids, added = number_tokens(history, self._recipe.special_tokens, *old)
-        roles = self._roles(base.roles if base else Roles())
-        return MergeTokenizer(Model(history, ids, added, self._segmenter.normalizer, pretokenizer, roles))
-
-    def _run(self, algorithm: "Algorithm") -> Tokenizer:
-        tokenizer = algorithm.train(self)
-        if isinstance(tokenizer, tokenizers.Tokenizer):
-            tokenizer.add_special_tokens(self._recipe.special_tokens)
-            tokenizer = ForeignTokenizer(tokenizer.to_str(), self._roles(Roles()))
-        if not isinstance(tokenizer, Tokenizer):
-            raise SuperexpError(
-                f"{type(algorithm).__name__}.train returned {type(tokenizer).__name__}, not a tokenizer"
-            )
-        if algorithm.learns_from_text and len(tokenizer.vocab) < self.vocab:
-            supply = "pairs that repeat" if isinstance(tokenizer, MergeTokenizer) else "candidate tokens"
-            warn(
-                f"the text ran out of {supply}, so the vocabulary stops at {len(tokenizer.vocab):,} tokens "
-                f"instead of {self.vocab:,}; train on more text, or ask for a smaller vocab"
-            )
-        return tokenizer
+    tokenizer: Tokenizer
+    metrics: dict[str, float]
+    texts: dict[str, Text]  # By stage: "train", and any stage that had text of its own.
+    chunk_lengths: ChunkLengths | None
 
 
 class Algorithm(Settings, ABC):
     """A way to train a tokenizer. Its annotated attributes are its settings, `algo.<name>` on the command line."""
 
     _section: ClassVar[str] = "algo."
-    learns_from_text: ClassVar[bool] = True
+    learns_from_text: ClassVar[bool] = True  # If not, a run logs no training and does not expect `vocab` tokens.
 
     @abstractmethod
-    def train(self, training: Training) -> Tokenizer | tokenizers.Tokenizer: ...
+    def train(self, training: "Training") -> Tokenizer | tokenizers.Tokenizer:
+        """Train with the stages of `training`.
+
+        A `tokenizers.Tokenizer` is given the run's normaliser and special tokens, and is cut down to `vocab`.
+        """
 
     def check_vocab(self, vocab: int) -> None:
-        """Refuse settings that do not fit this size."""
+        """Raise SuperexpError if the settings do not fit a vocabulary of `vocab`. It is called before text is read."""
 
-    def other_inputs(self, text: Text) -> list[str | None]:
-        """Check and identify what the result depends on besides the settings and the text."""
-        return []
+    def depends_on(self, training: "Training") -> Iterable[Tokenizer | Counts | Path]:
+        """What the result depends on besides the settings, the run's text and the code.
+
+        A sweep skips a job that it has run before only if these tokenizers, counts of other text and files are the same.
+        """
+        return ()
+
+
+class Training:
+    """One training in progress. Caching, threads, memory checks and progress are taken care of inside its stages."""
+
+    def __init__(self, text: Text, settings: TrainingSettings, resources: Resources) -> None:
+        self._text, self._settings, self._resources = text, settings, resources
+        self._segmenter = Segmenter(settings.special_tokens, Normalizer.of(settings.normalizer))
+        self._size = settings.vocab - len(settings.special_tokens)
+        self._base: Base | None = None
+        self._metrics: dict[str, float] = {}
+        self._other_texts: dict[str, Text] = {}
+        self._chunk_lengths: ChunkLengths | None = None
+
+    @classmethod
+    def run(cls, algorithm: Algorithm, text: Text, settings: TrainingSettings, resources: Resources) -> TrainingResult:
+        """For superexp's own use: train `algorithm` on `text`."""
+        training = cls(text, settings, resources)
+        return training._result(algorithm)
+
+    def _result(self, algorithm: Algorithm) -> TrainingResult:
+        tokenizer = algorithm.train(self)
+        if isinstance(tokenizer, tokenizers.Tokenizer):
+            model = adopt(tokenizer, self.vocab, self._settings.special_tokens, self._segmenter.normalizer)
+            tokenizer = Tokenizer(model, self._roles)
+        if not isinstance(tokenizer, Tokenizer):
+            raise SuperexpError(
+                f"{type(algorithm).__name__}.train returned {type(tokenizer).__name__}, not a tokenizer"
+            )
+        if algorithm.learns_from_text and tokenizer.vocab_size < self.vocab:
+            supply = "candidate tokens" if tokenizer.model.is_own_export else "pairs that repeat"
+            warn(
+                f"the text ran out of {supply}, so the vocabulary stops at {tokenizer.vocab_size:,} tokens "
+                f"instead of {self.vocab:,}; train on more text, or ask for a smaller vocab"
+            )
+        texts = {"train": self._text} if algorithm.learns_from_text else {}
+        return TrainingResult(tokenizer, self._metrics, texts | self._other_texts, self._chunk_lengths)
+
+    # The run's settings
+
+    @property
+    def vocab(self) -> int:
+        """The size to reach: bytes, learned tokens and special tokens."""
+        return self._settings.vocab
+
+    @property
+    def size(self) -> int:
+        """`vocab` less the special tokens: the size that the last merges should reach."""
+        return self._size
+
+    @property
+    def special_tokens(self) -> tuple[str, ...]:
+        """The texts that are cut out of the documents, and that no learned token may equal."""
+        return self._segmenter.special_tokens
+
+    @property
+    def seed(self) -> int:
+        """The seed for anything random."""
+        return self._settings.seed
+
+    @property
+    def pretokenizer(self) -> PreTokenizer:
+        """The cuts that the setting `pretokenizer` chose."""
+        return self._settings.pretokenizer.built
+
+    # Reading and counting
+
+    def documents(self) -> Iterator[str]:
+        """The training text, normalised, and split where it held special tokens. It may be read many times."""
+        for texts in self._resources.read(self._text, "Reading", lambda _, batch: self._segmenter.segment(batch).texts):
+            yield from texts.to_texts()
+
+    def count(
+        self,
+        cuts: PreTokenizer,
+        *,
+        by_line: bool = False,
+        keep_order: bool = False,
+        stage: str | None = None,
+        corpus: str | dict[str, Any] | None = None,
+        max_bytes: int | None = None,
+    ) -> Counts:
+        """Cut the text into pretokens and count them. The text is read when a later stage needs the counts.
+
+        Args:
+            cuts: The pre-tokenizer.
+            by_line: Treat each line, with its line break, as a document.
+            keep_order: Say so if the counts will serve both merges and supermerges, and the text is read only once.
+            stage: A name such as "stage2", for progress and metrics. Messages take `corpus` and `max_bytes` to be the
+                settings `algo.<stage>_corpus` and `algo.<stage>_bytes`.
+            corpus: Other text than the run's: a path, or a mapping of `corpus.*` settings.
+            max_bytes: Take a uniform sample of so many bytes.
+        """
+        text = self._text.variant(corpus, max_bytes, f"algo.{stage or 'other'}_{'corpus' if corpus else 'bytes'}")
+        splitter = Splitter(self._segmenter, cuts, by_line)
+        return Pretokens(self._resources, text, splitter, keep_order=keep_order, stage=stage)
+
+    def count_chunks(self, cuts: RandomCuts) -> Counts:
+        """Cut the text at random with `cuts`. They depend only on the seed and on each document's place."""
+        chunks = Chunks(self._resources, self._text, self._segmenter, cuts, self.seed)
+        self._chunk_lengths = chunks.lengths
+        return chunks
+
+    def count_pieces(self, pieces: Iterable[str]) -> Counts:
+        """Count `pieces` that you cut yourself, such as out of `documents()`."""
+        return GivenPieces.of_texts(self._resources, pieces)
+
+    def _note_text(self, counts: Counts) -> None:
+        if isinstance(counts, Pretokens) and counts.text is not self._text:
+            self._other_texts[counts.name or "other"] = counts.text
+
+    # Learning
+
+    def learn_merges(
+        self,
+        counts: Counts,
+        *,
+        size: int | None = None,
+        start: Merges | None = None,
+        guards: Guards = _NO_GUARDS,
+        min_count: int = 2,
+        convention: Convention = "huggingface",
+        tau: float | None = None,
+        deletion: Literal["bytes", "pair"] = "bytes",
+    ) -> Merges:
+        """Merge the commonest pair inside the counted pieces, again and again.
+
+        Args:
+            counts: The pieces.
+            size: Stop at so many tokens, bytes included; by default `Training.size`.
+            start: Apply these merges to the pieces first, and go on from them; by default start from the bytes.
+            guards: What a new token may hold.
+            min_count: Stop when the best pair is rarer.
+            convention: "huggingface" or "boundless": how overlapping pairs count and how ties fall.
+            tau: Delete a token when a merge uses up this share of it (PickyBPE). Only without `start`.
+            deletion: What a deleted token becomes: its "bytes", or the "pair" that made it.
+        """
+        size, rule = self.size if size is None else size, _rule(guards, min_count, convention, tau, deletion)
+        if start is not None and start.size >= size:
+            return start
+        if start is not None and (tau is not None or start.count("merge") < len(start.merge_list.steps)):
+            raise SuperexpError("learn_merges can go on only from plain merges, and then deletes nothing")
+        self._note_text(counts)
+        if start is None:
+            return Merges(merging.learn_first_merges(counts, size, self.size, rule, self._reserved))
+        return Merges(merging.learn_merges(counts, start.merge_list, size, rule, self._reserved))
+
+    def learn_supermerges(
+        self,
+        counts: Counts,
+        *,
+        start: Merges,
+        size: int | None = None,
+        pattern: str = ANY_LETTER,
+        guards: Guards = _NO_GUARDS,
+        min_count: int = 2,
+        convention: Convention = "boundless",
+    ) -> Iterator[Step]:
+        """Merge neighbouring pretokens that are each one token of `start`. The steps come best first, as asked for.
+
+        Args:
+            counts: The result of `count`.
+            start: The merges inside pretokens.
+            size: Stop when `start` and these steps make so many tokens; by default `Training.size`.
+            pattern: What a pretoken must contain to take part.
+            guards: As for `learn_merges`, and so are `min_count` and `convention`.
+        """
+        if not isinstance(counts, Pretokens):
+            raise SuperexpError("learn_supermerges needs the order of the pretokens, which only Training.count keeps")
+        if start.size >= (size := self.size if size is None else size):
+            return iter(())
+        self._note_text(counts)
+        rule = _rule(guards, min_count, convention)
+        return merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern)
+
+    @property
+    def _reserved(self) -> list[bytes]:
+        """Bytes that must not be learned, for tokenizer.json would take them for a special token."""
+        return [token for text in self.special_tokens for token in (text.encode(), from_byte_level(text)) if token]
+
+    def inherit(self, base: Tokenizer, *, name: str = "the base", first_merges: int | None = None) -> Merges:
+        """Start from an existing byte-level BPE tokenizer, and return its merges. Call it before anything is counted.
+
+        The result of `finish` keeps its ids, added tokens, roles and normaliser, and `size` makes room for them.
+
+        Args:
+            base: The tokenizer.
+            name: What messages call it.
+            first_merges: Take only so many of its merges, under new ids.
+        """
+        old = base_of(base, name) if first_merges is None else base_of(base, name).first(first_merges)
+        if self._segmenter.normalizer and self._segmenter.normalizer != old.normalizer:
+            raise SuperexpError("algo.base keeps its own normaliser, so normalizer must be none")
+        old = old.with_special(self._settings.special_tokens)
+        texts = list(dict.fromkeys([*(token.text for token in old.added), *self._settings.special_tokens]))
+        if self.vocab < (taken := old.size + len(texts) - len(old.added)):
+            raise SuperexpError(f"vocab={self.vocab}: must be at least {taken}, the base and the special tokens")
+        self._base, self._segmenter = old, Segmenter(texts, old.normalizer)
+        self._size = old.merges.size + self.vocab - taken
+        return Merges(old.merges)
+
+    # Finishing
+
+    def finish(self, merges: Merges, cuts: PreTokenizer = UNCUT) -> Tokenizer:
+        """The tokenizer that cuts text by `cuts`, or not at all, and applies `merges` in order."""
+        merge_list = merges.merge_list.pruned()
+        parts = self._native_parts(len(merge_list.tokens), merge_list.live.tolist(), cuts)
+        return Tokenizer(MergeModel(merges=merge_list, **parts), self._roles)
+
+    def merge(self, pieces: Iterable[str], *, pattern: str | None = None, min_count: int = 2) -> Tokenizer:
+        """Count, learn and finish in one call.
+
+        Args:
+            pieces: The pieces to learn BPE inside.
+            pattern: How the result cuts text when it encodes; by default not at all.
+            min_count: Stop when the best pair is rarer.
+        """
+        cuts = PreTokenizer(pattern)
+        cuts.stages()  # Refuses a bad pattern before the text is read.
+        return self.finish(self.learn_merges(self.count_pieces(pieces), min_count=min_count), cuts)
+
+    def _native_parts(self, tokens: int, live: Sequence[int], cuts: PreTokenizer) -> dict[str, Any]:
+        """Ids go to the `live` ones of so many `tokens`, in order, and then to the special tokens. Old ids stay."""
+        old_ids, old_added = (self._base.ids, self._base.added) if self._base else ([], ())
+        ids, new = np.full(tokens, -1, np.int32), live[len(old_ids) :]
+        first = 1 + max([-1, *old_ids, *(token.id for token in old_added)])
+        ids[: len(old_ids)], ids[new] = old_ids, first + np.arange(len(new))
+        texts = [text for text in self.special_tokens if text not in {token.text for token in old_added}]
+        added = (*old_added, *(AddedToken(text, first + len(new) + k) for k, text in enumerate(texts)))
+        return {"ids": ids, "added": added, "normalizer": self._segmenter.normalizer, "pretokenizer": cuts}
+
+    @property
+    def _roles(self) -> Roles:
+        return self._settings.export.assign(self._settings.special_tokens, self._base.roles if self._base else Roles())
+
+    # Telling
+
+    def log(self, name: str, value: float) -> None:
+        """Add the metric `name` to the run. `value` is any number, NumPy's included."""
+        number = value.item() if hasattr(value, "item") and np.size(value) == 1 else value
+        if not isinstance(number, numbers.Real):
+            raise SuperexpError(f"the metric {name!r} must be one number, not {type(value).__name__}")
+        self._metrics[str(name)] = int(number) if isinstance(number, int) else float(number)
+
+    def require_memory(self, more_bytes: int, work: str) -> None:
+        """Refuse to go on if `more_bytes` than are in use now would pass `memory_limit`. `work` names what needs them."""
+        self._resources.require(more_bytes, Stage(work))
+
+
+def _rule(
+    guards: Guards,
+    min_count: int,
+    convention: Convention,
+    tau: float | None = None,
+    deletion: Literal["bytes", "pair"] = "bytes",
+) -> MergeRule:
+    if convention not in ("huggingface", "boundless") or deletion not in ("bytes", "pair"):
+        raise SuperexpError("convention must be 'huggingface' or 'boundless', and deletion 'bytes' or 'pair'")
+    limits = (int(limit or UNLIMITED) for limit in (guards.max_token_bytes, guards.max_words))
+    return MergeRule(
+        convention=convention,
+        min_count=max(1, int(min_count)),
+        guards=KernelGuards(*limits, bool(guards.colon_guard), bool(guards.cross_lines)),
+        tau=float(tau) if tau is not None and tau <= 1 else None,
+        deletion=deletion,
+    )

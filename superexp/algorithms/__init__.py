@@ -1,1 +1,1 @@
-"""One short module for each paper, and the stages that they share."""
+"""The built-in algorithms, one module a paper. Each is written with `superexp.stages` alone, as a plugin would be."""

@@ -1,73 +1,99 @@
-"""Tokenizers that superexp measures but does not train itself."""
+"""Tokenizers that superexp measures, but that `tokenizers` trains or somebody else has trained."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar
 
 import tokenizers
-from tokenizers import Regex, models, pre_tokenizers, trainers
+from tokenizers import Regex, decoders, models, pre_tokenizers, trainers
 
-from superexp._corpus.sources import PathText
-from superexp._corpus.text import Text
-from superexp._export.hugging_face import decoder_of
-from superexp._kernels.merge_list import MergeList
-from superexp._models.loading import open_any
-from superexp._models.tokenizer import ForeignTokenizer, Tokenizer
-from superexp._runtime.cache import digest
-from superexp._runtime.errors import SuperexpError
-from superexp._runtime.settings import Positive
-from superexp._text.token_text import to_byte_level
-from superexp._training.resources import reserved_tokens
-from superexp._training.training import Algorithm, Training
+from superexp.stages import (
+    Algorithm,
+    Merges,
+    PathText,
+    Positive,
+    SuperexpError,
+    Tokenizer,
+    Training,
+    open_tokenizer,
+    to_byte_level,
+)
 
-_ALPHABET = [to_byte_level(token) for token in MergeList.of_bytes().tokens]
+_ALPHABET = list(map(to_byte_level, Merges().tokens))
 _CONTINUES = "▸"  # `##` can occur in ByteLevel text, and would not decode.
 _LONGEST_WORD = 100  # WordPiece gives up on a longer one.
+_LONGEST_UNIGRAM_PIECE = 1024  # Unigram's trainer takes quadratic time in the length of a piece.
+_BLOCK = 1 << 14  # Of the text that a trainer is handed at a time.
+_TRAINER_MEMORY = 60_000_000  # Whatever the text.
 
 
-def _fit(training: Training, model: Any, trainer: Any, *last_cuts: Any) -> dict[str, Any]:
-    """Train on bytes, under the run's pre-tokenizer, as the other algorithms do. The result is a tokenizer.json."""
+def _blocks(words: Iterable[tuple[str, int]]) -> Iterator[str]:
+    """Each word as often as it occurs, between spaces, which ByteLevel's alphabet lacks."""
+    for word, count in words:
+        in_block = 1 + _BLOCK // len(word)
+        yield from (f"{word} " * min(in_block, left) for left in range(count, 0, -in_block))
+
+
+def _fit(training: Training, model: Any, trainer: Any, longest: int, memory_per_byte: int) -> dict[str, Any]:
+    """Train on the run's pretokens, cut to the `longest` size. The result is the model of a tokenizer.json."""
+    counts = training.count(training.pretokenizer)
+    size = sum(len(piece) + 1 for piece, _ in counts.items())
+    training.require_memory(_TRAINER_MEMORY + memory_per_byte * size, type(trainer).__name__)
+    words = (
+        (to_byte_level(piece[start : start + longest]), count)
+        for piece, count in counts.items()
+        for start in range(0, len(piece), longest)
+    )
     tokenizer = tokenizers.Tokenizer(model)
-    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*training._pretokenizer.stages(), byte_level, *last_cuts])
-    tokenizer.train_from_iterator(training.documents(), trainer)
-    return {**json.loads(tokenizer.to_str()), "added_tokens": []}
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    tokenizer.train_from_iterator(_blocks(words), trainer)
+    return dict(json.loads(tokenizer.to_str())["model"])
 
 
 def _chosen(training: Training, learned: Iterable[str]) -> list[str]:
     """The bytes, and then as many of the `learned` tokens as fit. None could be taken for a special token."""
-    reserved = set(map(to_byte_level, reserved_tokens(training._segmenter)))
-    return [token for token in dict.fromkeys([*_ALPHABET, *learned]) if token not in reserved][: training._size]
+    reserved = {written for text in training.special_tokens for written in (text, to_byte_level(text.encode()))}
+    return [token for token in dict.fromkeys([*_ALPHABET, *learned]) if token not in reserved][: training.size]
 
 
-def _complete(training: Training, definition: dict[str, Any], *first_decoders: Any) -> tokenizers.Tokenizer:
-    definition["normalizer"] = training._segmenter.normalizer.definition
-    definition["decoder"] = decoder_of(training._recipe.special_tokens, list(first_decoders))
-    return tokenizers.Tokenizer.from_str(json.dumps(definition))
+def _on_bytes(training: Training, model: dict[str, Any], *last_cuts: Any) -> tokenizers.Tokenizer:
+    """The model behind the run's pre-tokenizer, working on bytes as the other algorithms do."""
+    tokenizer = tokenizers.Tokenizer.from_str(json.dumps({"model": model}))
+    byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*training.pretokenizer.stages(), byte_level, *last_cuts])
+    tokenizer.decoder = decoders.ByteLevel()
+    return tokenizer
 
 
 class Unigram(Algorithm):
-    """The Unigram language model, by the trainer of `tokenizers`."""
+    """The Unigram language model, by the trainer of `tokenizers`.
+
+    Args:
+        max_token_bytes: The longest token.
+    """
 
     max_token_bytes: Positive = 16
 
     def train(self, training: Training) -> tokenizers.Tokenizer:
         trainer = trainers.UnigramTrainer(
-            vocab_size=training._size,
+            vocab_size=training.size,
             initial_alphabet=_ALPHABET,
             max_piece_length=self.max_token_bytes,
             show_progress=False,
         )
-        definition = _fit(training, models.Unigram(), trainer)
-        scores = dict(definition["model"]["vocab"])  # They are null if there was no text.
-        definition["model"]["vocab"] = [(token, scores[token] or 0.0) for token in _chosen(training, scores)]
-        return _complete(training, definition)
+        model = _fit(training, models.Unigram(), trainer, _LONGEST_UNIGRAM_PIECE, memory_per_byte=250)
+        scores = dict(model["vocab"])  # They are null if there was no text.
+        model["vocab"] = [(token, scores[token] or 0.0) for token in _chosen(training, scores)]
+        return _on_bytes(training, model)
 
 
 class WordPiece(Algorithm):
-    """WordPiece, by the trainer of `tokenizers`."""
+    """WordPiece, by the trainer of `tokenizers`.
+
+    Args:
+        min_count: Stop when the best pair is rarer.
+    """
 
     min_count: Positive = 2
 
@@ -77,7 +103,7 @@ class WordPiece(Algorithm):
 
     def train(self, training: Training) -> tokenizers.Tokenizer:
         trainer = trainers.WordPieceTrainer(
-            vocab_size=training._size,
+            vocab_size=training.size,
             min_frequency=self.min_count,
             # Every byte must be able to continue a word, seen or not. Left to the trainer, these would be numbered
             # in the order of a hash table, and ties would fall differently on each run.
@@ -85,17 +111,21 @@ class WordPiece(Algorithm):
             continuing_subword_prefix=_CONTINUES,
             show_progress=False,
         )
-        short_words = pre_tokenizers.Split(Regex(f".{{1,{_LONGEST_WORD}}}"), "isolated")
-        model = models.WordPiece(unk_token=_ALPHABET[0], max_input_chars_per_word=_LONGEST_WORD)
-        definition = _fit(training, model, trainer, short_words)
-        learned = definition["model"]["vocab"]
-        tokens = _chosen(training, sorted(learned, key=learned.get))
-        definition["model"]["vocab"] = {token: number for number, token in enumerate(tokens)}
-        return _complete(training, definition, {"type": "Replace", "pattern": {"String": _CONTINUES}, "content": ""})
+        untrained = models.WordPiece(unk_token=_ALPHABET[0], max_input_chars_per_word=_LONGEST_WORD)
+        model = _fit(training, untrained, trainer, _LONGEST_WORD, memory_per_byte=150)
+        tokens = _chosen(training, sorted(model["vocab"], key=model["vocab"].get))
+        model["vocab"] = {token: number for number, token in enumerate(tokens)}
+        tokenizer = _on_bytes(training, model, pre_tokenizers.Split(Regex(f".{{1,{_LONGEST_WORD}}}"), "isolated"))
+        tokenizer.decoder = decoders.Sequence([decoders.Replace(_CONTINUES, ""), decoders.ByteLevel()])
+        return tokenizer
 
 
 class Pretrained(Algorithm):
-    """An existing tokenizer: a name on the Hub, a folder or a file. Nothing is trained."""
+    """An existing tokenizer. Nothing is trained.
+
+    Args:
+        name: A name on the Hub, a folder or a file.
+    """
 
     learns_from_text: ClassVar[bool] = False
 
@@ -103,16 +133,10 @@ class Pretrained(Algorithm):
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        return open_any(self.name, "algo.name")
+        return open_tokenizer(self.name, "algo.name")
 
     def train(self, training: Training) -> Tokenizer:
-        tokenizer = self._tokenizer
-        if isinstance(tokenizer, ForeignTokenizer) and not tokenizer._roles.eos:
-            specials = [token.text for token in tokenizer._added if token.special]
-            if len(specials) == 1:
-                only = specials[0]
-                return ForeignTokenizer(tokenizer._json, replace(tokenizer._roles, eos=only, bos=only, pad=only))
-        return tokenizer
+        return self._tokenizer
 
-    def other_inputs(self, text: Text) -> list[str | None]:
-        return [digest(self._tokenizer._export.tokenizer_json, self._tokenizer._dump())]
+    def depends_on(self, training: Training) -> list[Tokenizer]:
+        return [self._tokenizer]

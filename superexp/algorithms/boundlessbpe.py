@@ -2,36 +2,39 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-import numpy as np
 from pydantic import Field
 
-from superexp._kernels.merge_list import (
-    COUNT,
-    DELETE_TO_BYTES,
-    DELETE_TO_PAIR,
-    KIND,
-    LEFT,
-    MERGE,
-    RIGHT,
-    SUPERMERGE,
-    TOKEN,
-    MergeList,
+from superexp.algorithms._length_limit import LengthLimit, length_limit, warn_if_limited
+from superexp.stages import (
+    ANY_LETTER,
+    Algorithm,
+    Convention,
+    Counts,
+    Guards,
+    Merges,
+    Number,
+    Pattern,
+    Positive,
+    Step,
+    Tokenizer,
+    Training,
 )
-from superexp._kernels.merger import Convention, MergeRule
-from superexp._models.tokenizer import Tokenizer
-from superexp._runtime.settings import Number, Pattern, Positive
-from superexp._training.resources import Cutting, Scan, Stage
-from superexp._training.supermerges import ANY_LETTER, Supermerges
-from superexp._training.training import Algorithm, Training
-
-_SUPERMERGING = Stage("Supermerging")
 
 
 class BoundlessBPE(Algorithm):
-    """BPE in which whole neighbouring pretokens may merge too, whenever they are the commoner pair."""
+    """BPE in which whole neighbouring pretokens may merge too, whenever they are the commoner pair.
+
+    Args:
+        min_count: Stop when the best pair is rarer.
+        convention: "boundless" or "huggingface": how overlapping pairs count and how ties fall.
+        tau: Delete a token when a merge uses up this share of it (PickyBPE), or None for no deletions.
+        deletion: What a deleted token becomes: its "bytes", or the "pair" that made it.
+        merge_pattern: What a pretoken must contain to take part in supermerges.
+        ties: Whether the "merge" or the "supermerge" wins at equal counts.
+        max_token_bytes: The longest token, or None. "auto" is 1,024 under the boundless convention, and else None.
+    """
 
     min_count: Positive = 2
     convention: Convention = "boundless"
@@ -39,47 +42,44 @@ class BoundlessBPE(Algorithm):
     deletion: Literal["bytes", "pair"] = "bytes"
     merge_pattern: Pattern = ANY_LETTER
     ties: Literal["merge", "supermerge"] = "merge"
+    max_token_bytes: LengthLimit = "auto"
 
     def train(self, training: Training) -> Tokenizer:
-        cutting = Cutting(training._text, training._segmenter, training._pretokenizer)
-        history = self._learn(training, cutting, training._resources.scan(cutting, Stage("Scanning"), in_order=True))
-        training.log("supermerges", history.count(SUPERMERGE))
-        training.log("deletions", history.count(DELETE_TO_BYTES, DELETE_TO_PAIR))
-        return training._finish(history, cutting.pretokenizer)
+        merges = self.learn(training, training.count(training.pretokenizer, keep_order=True))
+        warn_if_limited(merges, length_limit(self.max_token_bytes, self.convention))
+        training.log("supermerges", merges.count("supermerge"))
+        training.log("deletions", merges.count("delete_to_bytes", "delete_to_pair"))
+        return training.finish(merges, training.pretokenizer)
 
-    def _learn(self, training: Training, cutting: Cutting, scan: Scan) -> MergeList:
-        resources, size = training._resources, training._size
-        tau = self.tau if self.tau is not None and self.tau <= 1 else None
-        rule = MergeRule(convention=self.convention, min_count=self.min_count, tau=tau, deletion=self.deletion)
-        ordinary = resources.bpe(cutting, size, rule, scan)
-        counts = ordinary.steps[ordinary.steps[:, KIND] == MERGE, COUNT]
-        if ordinary.size >= size and len(counts):
-            rule = replace(rule, min_count=int(counts.min()))  # No rarer supermerge could win a place.
-        with resources.progress.step(_SUPERMERGING.title, size - ordinary.initial, "tokens") as advance:
-            supermerges = Supermerges(resources, scan, cutting, ordinary, size, rule, self.merge_pattern, _SUPERMERGING)
-            steps = []
-            for step in self._compete(ordinary, iter(supermerges), size):
-                steps.append(step)
-                if len(steps) % 1024 == 0:
-                    advance(1024)
-        return MergeList(supermerges.tokens, np.array(steps, np.int64).reshape(-1, 5), ordinary.initial)
+    def learn(self, training: Training, words: Counts) -> Merges:
+        """Both phases on the counted `words`: plain BPE to the full size, and then supermerges that compete with it."""
+        guards = Guards(max_token_bytes=length_limit(self.max_token_bytes, self.convention))
+        rule: dict[str, Any] = {"guards": guards, "min_count": self.min_count, "convention": self.convention}
+        ordinary = training.learn_merges(words, tau=self.tau, deletion=self.deletion, **rule)
+        steps = ordinary.steps
+        if ordinary.size >= training.size and steps:  # Then no rarer supermerge could win a place.
+            rule["min_count"] = min(step.frequency for step in steps if step.kind == "merge")
+        supermerges = training.learn_supermerges(
+            words, start=ordinary, size=ordinary.size + training.size, pattern=self.merge_pattern, **rule
+        )
+        return Merges().followed_by(self._compete(deque(steps), supermerges, training.size))
 
-    def _compete(self, ordinary: MergeList, supermerges: Iterator[list[int]], size: int) -> Iterator[list[int]]:
+    def _compete(self, merges: deque[Step], supermerges: Iterator[Step], size: int) -> Iterator[Step]:
         """Take the commoner of the next supermerge and the next merge, with its deletions, until `size`."""
-        merges, live = deque(ordinary.steps.tolist()), set(range(ordinary.initial))
-        rival = next(supermerges, None)
+        live, rival = set(Merges().tokens), next(supermerges, None)
+        head_start = 1 if self.ties == "supermerge" else 0
         while len(live) < size and (merges or rival):
             # A supermerge waits until its parts exist. Only ties and deletions can make it wait.
-            ready = rival and rival[LEFT] in live and rival[RIGHT] in live
-            if rival and ready and (not merges or rival[COUNT] + (self.ties == "supermerge") > merges[0][COUNT]):
-                live.add(rival[TOKEN])
+            ready = rival and rival.left in live and rival.right in live
+            if rival and ready and (not merges or rival.frequency + head_start > merges[0].frequency):
+                live.add(rival.token)
                 yield rival
                 rival = next(supermerges, None)
             elif merges:
-                live.add(merges[0][TOKEN])
+                live.add(merges[0].token)
                 yield merges.popleft()
-                while merges and merges[0][KIND] != MERGE:
-                    live.remove(merges[0][TOKEN])
+                while merges and merges[0].kind != "merge":
+                    live.remove(merges[0].token)
                     yield merges.popleft()
             else:
                 return

@@ -1,20 +1,27 @@
 """Plain byte-level BPE, the baseline."""
 
-from superexp._kernels.merger import Convention, MergeRule
-from superexp._models.tokenizer import Tokenizer
-from superexp._runtime.settings import Positive
-from superexp._training.resources import Cutting
-from superexp._training.training import Algorithm, Training
+from superexp.algorithms._length_limit import LengthLimit, length_limit, warn_if_limited
+from superexp.stages import Algorithm, Convention, Guards, Positive, Tokenizer, Training
 
 
 class BPE(Algorithm):
-    """Merges the commonest pair inside pretokens, as the trainer of `tokenizers` does."""
+    """Merges the commonest pair inside pretokens, as the trainer of `tokenizers` does.
+
+    Args:
+        min_count: Stop when the best pair is rarer.
+        convention: "huggingface" or "boundless": how overlapping pairs count and how ties fall.
+        by_line: Train as if each line, with its line break, were a document.
+        max_token_bytes: The longest token, or None. "auto" is 1,024 under the boundless convention, and else None.
+    """
 
     min_count: Positive = 2
     convention: Convention = "huggingface"
     by_line: bool = False
+    max_token_bytes: LengthLimit = "auto"
 
     def train(self, training: Training) -> Tokenizer:
-        cutting = Cutting(training._text, training._segmenter, training._pretokenizer, self.by_line)
-        rule = MergeRule(convention=self.convention, min_count=self.min_count)
-        return training._finish(training._resources.bpe(cutting, training._size, rule), cutting.pretokenizer)
+        guards = Guards(max_token_bytes=length_limit(self.max_token_bytes, self.convention))
+        words = training.count(training.pretokenizer, by_line=self.by_line)
+        merges = training.learn_merges(words, guards=guards, min_count=self.min_count, convention=self.convention)
+        warn_if_limited(merges, guards.max_token_bytes)
+        return training.finish(merges, training.pretokenizer)

@@ -4,24 +4,24 @@ from abc import abstractmethod
 from typing import Annotated, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from superexp._kernels.jit import Array
-from superexp._kernels.merge_list import MergeList
-from superexp._kernels.merger import Convention, MergeRule
-from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import lay_out
-from superexp._models.tokenizer import Tokenizer
-from superexp._runtime.errors import warn
-from superexp._runtime.settings import Number, Positive
-from superexp._runtime.spool import Spool
-from superexp._text.pretokenizers import UNCUT
-from superexp._text.random_cuts import LONGEST_TALLIED, cut_at_whitespace, cut_by_length
-from superexp._training.resources import MERGING
-from superexp._training.training import ChunkLengths, Training
-from superexp.algorithms.guards import GuardedAlgorithm
+from superexp.stages import (
+    LONGEST_CHUNK,
+    Algorithm,
+    Convention,
+    Guards,
+    LengthCuts,
+    Number,
+    Positive,
+    Tokenizer,
+    Training,
+    WhitespaceCuts,
+    warn,
+)
 
-_Length = Annotated[Positive, Field(le=LONGEST_TALLIED)]
+_Length = Annotated[Positive, Field(le=LONGEST_CHUNK)]
 
 # SuperTokenizer's: (shortest, longest, weight). The weights sum to 1.1.
 _TABLE = [
@@ -30,41 +30,39 @@ _TABLE = [
 ]  # fmt: skip
 
 
-class _RandomCuts(GuardedAlgorithm):
+class _RandomChunking(Algorithm):
+    min_count: Positive = 2
     max_token_bytes: Positive | None = 30
+    max_words: Positive | None = None
+    colon_guard: bool = False
+    cross_lines: bool = True
     convention: Convention = "huggingface"
 
     @abstractmethod
-    def _cut(self, texts: Strings, seed: int, places: Array) -> tuple[Strings, Array]: ...
-
-    @abstractmethod
-    def _lengths(self, drawn: Array) -> ChunkLengths: ...
+    def cuts(self) -> LengthCuts | WhitespaceCuts:
+        """How the training text is cut. Encoding makes no cuts."""
 
     def train(self, training: Training) -> Tokenizer:
-        resources, start = training._resources, MergeList.of_bytes()
-
-        def chunk(first: int, documents: Strings) -> tuple[Array, Array]:
-            segments = training._segmenter.segment(documents)
-            owners = segments.documents[segments.specials < 0]
-            places = np.column_stack([first + owners, np.arange(len(owners)) - np.searchsorted(owners, owners)])
-            chunks, drawn = self._cut(segments.texts, training.seed, places)
-            return lay_out(chunks, start.byte_ids).astype(np.int16), drawn
-
-        spool, cells, drawn = Spool(), 0, np.zeros(LONGEST_TALLIED + 1, np.int64)
-        for block, lengths in resources.read(training._text, "Cutting", chunk):
-            spool.append(block)
-            cells, drawn = cells + len(block), drawn + lengths
-        training._on_chunks(self._lengths(drawn))
-        rule = MergeRule(convention=self.convention, min_count=self.min_count, guards=self._guards)
-        text = resources.gather(spool, cells, training._size, rule, MERGING)
-        return training._finish(resources.merge(text, start, training._size, rule, training._segmenter), UNCUT)
+        guards = Guards(**self.model_dump(include={"max_token_bytes", "max_words", "colon_guard", "cross_lines"}))
+        chunks = training.count_chunks(self.cuts())
+        merges = training.learn_merges(chunks, guards=guards, min_count=self.min_count, convention=self.convention)
+        return training.finish(merges)
 
 
-class RandomChunk(_RandomCuts):
-    """Cuts each document into chunks of random length in code points, whatever its spaces."""
+class RandomChunk(_RandomChunking):
+    """Cuts each document into chunks of random length in code points, whatever its spaces.
+
+    Args:
+        lengths: How lengths are drawn: "gaussian", "table" or "uniform".
+        mean: Of the Gaussian, as is `std`.
+        min: The shortest chunk, but for a table. `max` is the longest.
+        table: Rows of (shortest, longest, weight).
+        min_count: As for `BPE`, and so is `convention`.
+        max_token_bytes: A guard, as are `max_words`, `colon_guard` and `cross_lines`: see `stages.Guards`.
+    """
 
     lengths: Literal["gaussian", "table", "uniform"] = "gaussian"
-    mean: Annotated[Number, Field(gt=0, le=LONGEST_TALLIED)] = 12.6
+    mean: Annotated[Number, Field(gt=0, le=LONGEST_CHUNK)] = 12.6
     std: Annotated[Number, Field(ge=0.01)] = 4.3
     min: _Length = 4
     max: _Length = 23
@@ -78,9 +76,9 @@ class RandomChunk(_RandomCuts):
             raise ValueError("algo.table: each row must be [shortest, longest, weight], and some weight above 0")
         return self
 
-    def probabilities(self) -> Array:
+    def probabilities(self) -> NDArray[np.float64]:
         """The probability of each chunk length, from 0 up."""
-        weights = np.zeros(LONGEST_TALLIED + 1)
+        weights = np.zeros(LONGEST_CHUNK + 1)
         for low, high, weight in self.table if self.lengths == "table" else [(self.min, self.max, 1.0)]:
             weights[low : high + 1] += weight / (high + 1 - low)
         if self.lengths == "gaussian":
@@ -89,27 +87,41 @@ class RandomChunk(_RandomCuts):
         weights /= weights.sum()
         return np.trim_zeros(weights, "b")
 
+    def cuts(self) -> LengthCuts:
+        return LengthCuts(self.probabilities(), (self.mean, self.std))
+
     def train(self, training: Training) -> Tokenizer:
         total = sum(weight for *_, weight in self.table)
         if self.lengths == "table" and not np.isclose(total, 1):
             warn(f"the weights of algo.table sum to {total:g}, so they are normalised")
+        if self.lengths == "gaussian":
+            self._warn_if_clipped()
         return super().train(training)
 
-    def _cut(self, texts: Strings, seed: int, places: Array) -> tuple[Strings, Array]:
-        return cut_by_length(texts, seed, places, self.probabilities())
+    def _warn_if_clipped(self) -> None:
+        """A run is labelled with `mean` and `std`, so say when `min` and `max` leave it far from them."""
+        chances = self.probabilities()
+        mean = chances @ (lengths := np.arange(len(chances)))
+        std = np.sqrt(chances @ (lengths - mean) ** 2)
+        if abs(mean - self.mean) > max(0.05 * self.mean, 0.5) or self.std - std > max(0.25 * self.std, 0.5):
+            limits = {f"algo.min={self.min}": self.mean - self.min, f"algo.max={self.max}": self.max - self.mean}
+            near = [limit for limit, room in limits.items() if room < 2 * self.std]
+            warn(
+                f"chunk lengths have mean {mean:.1f} and std {std:.1f}, not {self.mean:g} and {self.std:g}, "
+                f"for the Gaussian is cut off at {' and '.join(near or limits)}"
+            )
 
-    def _lengths(self, drawn: Array) -> ChunkLengths:
-        return ChunkLengths("code points", self.probabilities(), drawn, (self.mean, self.std))
 
+class RandomWhitespace(_RandomChunking):
+    """Cuts before a word at random.
 
-class RandomWhitespace(_RandomCuts):
-    """Cuts before a word with probability `split_probability`. Lower values give longer superwords."""
+    Args:
+        split_probability: Of a cut before each word. Lower values give longer superwords.
+        min_count: As for `BPE`, and so is `convention`.
+        max_token_bytes: A guard, as are `max_words`, `colon_guard` and `cross_lines`: see `stages.Guards`.
+    """
 
     split_probability: Annotated[Number, Field(ge=0, le=1)] = 0.5
 
-    def _cut(self, texts: Strings, seed: int, places: Array) -> tuple[Strings, Array]:
-        return cut_at_whitespace(texts, seed, places, self.split_probability)
-
-    def _lengths(self, drawn: Array) -> ChunkLengths:
-        chance = self.split_probability
-        return ChunkLengths("words", np.append(0, chance * (1 - chance) ** np.arange(LONGEST_TALLIED)), drawn)
+    def cuts(self) -> WhitespaceCuts:
+        return WhitespaceCuts(self.split_probability)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from superexp._kernels.merge_list import MergeList
 from superexp._kernels.strings import Strings
 from superexp._text.pretokenizers import PreTokenizer
 
@@ -15,9 +14,9 @@ def _is_text(token: bytes) -> bool:
     return token.isascii() or token.decode(errors="ignore").encode() == token
 
 
-def unreachable_tokens(history: MergeList, pretokenizer: PreTokenizer) -> int:
+def unreachable_tokens(tokens: list[bytes], pretokenizer: PreTokenizer) -> int:
     """How many tokens are cut in each of the contexts tried. Those that hold part of a character are not counted."""
-    suspects = [token for token in history.tokens if len(token) > 1 and _is_text(token)]
+    suspects = [token for token in tokens if len(token) > 1 and _is_text(token)]
     for before in _BEFORE:
         for after in _AFTER:
             texts = Strings.of([before + token + after for token in suspects])

@@ -39,29 +39,45 @@ def train(
     pattern: str | None = None,
     normalizer: NormalizerSetting = "none",
     special_tokens: Sequence[str] = ("<|endoftext|>",),
+    eos: str | None = None,
+    bos: str | None = None,
+    pad: str | None = None,
     seed: int = 0,
     threads: int | None = None,
     memory_limit: int | str | None = None,
 ) -> Tokenizer:
-    """Train a tokenizer on `texts`, one document each. They may come from a one-shot iterator.
+    """Train a tokenizer.
 
-    `algo` is a name, or an object such as `SuperBPE(transition="100k")`. `pattern` goes with `pretokenizer="regex"`.
-    The other arguments are the settings of the same names in docs/reference.md.
+    Args:
+        texts: The documents. They may come from a one-shot iterator.
+        algo: A name, or an object such as `SuperBPE(transition="100k")`.
+        vocab: How many bytes, learned tokens and special tokens in all, such as 50_000 or "128k".
+        pretokenizer: The name of the cuts between words.
+        pattern: The cuts themselves, with `pretokenizer="regex"`.
+        normalizer: A name, or a list of steps.
+        special_tokens: Texts that are one token each, and are cut out before anything is learned.
+        eos: The special token that ends a document; by default the first. `bos` and `pad` default to `eos`.
+        bos: The special token that begins a document.
+        pad: The special token that pads a batch.
+        seed: For random cuts.
+        threads: By default one for each core. The result does not depend on it.
+        memory_limit: Such as "8GB"; by default 90% of what is free. A stage that would pass it is refused.
     """
     if isinstance(algo, str) and algo in _BY_NAME:
         algo = _BY_NAME[algo]()
     if not isinstance(algo, Algorithm):
         raise SuperexpError(f"algo={algo!r}: must be an Algorithm object or one of {', '.join(_BY_NAME)}")
-    settings: dict[str, Any] = {
+    chosen: dict[str, Any] = {
         "vocab": vocab,
         "pretokenizer": {"name": pretokenizer, "pattern": pattern},
         "normalizer": normalizer,
         "special_tokens": special_tokens,
+        "export": {"eos": eos, "bos": bos, "pad": pad},
         "seed": seed,
         "threads": threads,
         "memory_limit": memory_limit,
     }
-    recipe = TrainingSettings(**settings)
-    algo.check_vocab(recipe.vocab)
-    resources = Resources(recipe.threads or all_cores(), recipe.memory_limit or default_limit())
-    return Training(Text.of_stream(stream_of(texts), recipe.seed), recipe, resources)._run(algo)
+    settings = TrainingSettings(**chosen)
+    algo.check_vocab(settings.vocab)
+    resources = Resources(settings.threads or all_cores(), settings.memory_limit or default_limit())
+    return Training.run(algo, Text.of_stream(stream_of(texts), settings.seed), settings, resources).tokenizer

@@ -1,0 +1,117 @@
+"""A text cut at random."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from superexp._corpus.text import Text
+from superexp._kernels.jit import Array
+from superexp._kernels.merge_list import BYTE_ORDER, MergeList
+from superexp._kernels.merger import MergeRule, bytes_needed
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import SEPARATOR, Sequences, lay_out, sequence_starts
+from superexp._runtime.errors import SuperexpError
+from superexp._runtime.spool import Spool
+from superexp._text.random_cuts import LONGEST_TALLIED, cut_at_whitespace, cut_by_length
+from superexp._text.segments import Segmenter
+from superexp._training.counts import Counts, GivenPieces, gather
+from superexp._training.resources import Resources
+
+LONGEST_CHUNK = LONGEST_TALLIED
+
+
+class ChunkLengths(NamedTuple):
+    """The lengths that were asked for, against those that were drawn. Both arrays are indexed by length."""
+
+    unit: str
+    configured: Array  # Probabilities.
+    drawn: Array  # Counts.
+    gaussian: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class LengthCuts:
+    """Cuts a text into chunks of random length in code points, whatever its spaces.
+
+    Args:
+        probabilities: Of each length, from 0 up to at most 4,096. That of 0 must be 0.
+        gaussian: The mean and the standard deviation of a curve to draw in the plot of the lengths.
+    """
+
+    probabilities: Sequence[float] | Array
+    gaussian: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        weights = np.asarray(self.probabilities, float)
+        if not (1 < len(weights) <= LONGEST_CHUNK + 1 and weights[0] == weights.min() == 0 < weights.sum() < np.inf):
+            raise SuperexpError(
+                f"probabilities: must be those of the lengths 0 to at most {LONGEST_CHUNK}, with 0 for 0"
+            )
+
+    def cut(self, texts: Strings, seed: int, places: Array) -> tuple[Strings, Array]:
+        """For superexp's own use: the chunks, and how often each length was drawn."""
+        return cut_by_length(texts, seed, places, np.asarray(self.probabilities, float))
+
+    def lengths(self, drawn: Array) -> ChunkLengths:
+        """For superexp's own use: what to plot."""
+        return ChunkLengths("code points", np.asarray(self.probabilities, float), drawn, self.gaussian)
+
+
+@dataclass(frozen=True)
+class WhitespaceCuts:
+    """Cuts before the last character of a run of white space.
+
+    Args:
+        probability: Of a cut at each such place.
+    """
+
+    probability: float
+
+    def cut(self, texts: Strings, seed: int, places: Array) -> tuple[Strings, Array]:
+        """For superexp's own use: the chunks, and how often each number of words was drawn."""
+        return cut_at_whitespace(texts, seed, places, float(self.probability))
+
+    def lengths(self, drawn: Array) -> ChunkLengths:
+        """For superexp's own use: what to plot."""
+        geometric = self.probability * (1 - self.probability) ** np.arange(LONGEST_CHUNK)
+        return ChunkLengths("words", np.append(0, geometric), drawn)
+
+
+RandomCuts = LengthCuts | WhitespaceCuts
+
+
+class Chunks(Counts):
+    """Random chunks seldom repeat, so they are kept on disk as they come, as the tokens of their bytes."""
+
+    def __init__(self, resources: Resources, text: Text, segmenter: Segmenter, cuts: RandomCuts, seed: int) -> None:
+        super().__init__(resources)
+        byte_ids = MergeList.of_bytes().byte_ids
+
+        def cut(first: int, documents: Strings) -> tuple[Array, Array]:
+            segments = segmenter.segment(documents)
+            owners = segments.documents[segments.specials < 0]
+            places = np.column_stack([first + owners, np.arange(len(owners)) - np.searchsorted(owners, owners)])
+            chunks, drawn = cuts.cut(segments.texts, seed, places)
+            return lay_out(chunks, byte_ids).astype(np.int16), drawn
+
+        self._blocks, self._symbols, drawn = Spool(), 0, np.zeros(LONGEST_CHUNK + 1, np.int64)
+        for block, lengths in resources.read(text, "Cutting", cut):
+            self._blocks.append(block)
+            self._symbols, drawn = self._symbols + len(block), drawn + lengths
+        self.lengths = cuts.lengths(drawn)
+
+    def _batches(self) -> Iterator[Strings]:
+        for block in self._blocks:
+            starts = sequence_starts(block)
+            yield Strings(np.array(BYTE_ORDER, np.uint8)[block[block != SEPARATOR]], starts - np.arange(len(starts)))
+
+    def distinct(self) -> tuple[Strings, Array]:
+        return GivenPieces(self.resources, self._batches()).distinct()
+
+    def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
+        if len(start.steps) or start.tokens[:256] != MergeList.of_bytes().tokens:
+            return super().sequences(start, size, rule)
+        self.resources.require(bytes_needed(self._symbols, size, rule), self.stage)
+        return gather(self._blocks, self._symbols)

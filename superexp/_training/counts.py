@@ -1,0 +1,94 @@
+"""A text cut into pieces and counted: what merges are learned from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from superexp._corpus.batches import batches_of, rebatch
+from superexp._kernels.interning import Interner
+from superexp._kernels.jit import Array
+from superexp._kernels.merge_list import MergeList
+from superexp._kernels.merger import MergeRule, bytes_needed
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import SEPARATOR, Sequences, sequence_starts, weighted_sequences
+from superexp._models.merge_encoder import MergeEncoder
+from superexp._runtime.memory import release_unused
+from superexp._runtime.parallel import ordered_map
+from superexp._text.pretokenizers import UNCUT
+from superexp._training.resources import Resources, Stage
+
+COUNTING, MERGING = Stage("Scanning"), Stage("Merging")
+
+
+class Counts(ABC):
+    """The pieces of a text, inside which tokens are learned, and how often each occurs.
+
+    `Training` makes these, and only `items` is for an algorithm to call.
+    """
+
+    stage = MERGING  # Of the merging that follows.
+
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+
+    def items(self) -> Iterator[tuple[bytes, int]]:
+        """Each distinct piece, with how often it occurs."""
+        pieces, counts = self.distinct()
+        return zip((piece for batch in rebatch([pieces]) for piece in batch.to_bytes()), map(int, counts), strict=True)
+
+    @property
+    def key(self) -> str | None:
+        """Equal only for equal counts. None if there is no telling."""
+        return None
+
+    @abstractmethod
+    def distinct(self) -> tuple[Strings, Array]:
+        """The distinct pieces, and their counts."""
+
+    def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
+        """The pieces as the tokens of `start.pruned()`, ready for merging up to `size`. Refused if that will not fit."""
+        pieces, counts = self.distinct()
+        self.resources.require(bytes_needed(len(pieces.data) + len(pieces), size, rule), self.stage)
+        if not len(start.steps):
+            return weighted_sequences(pieces, counts, start.byte_ids)
+        symbols = encode_pieces(self.resources, start.pruned(), pieces)
+        lengths = np.diff(sequence_starts(symbols)) - 1
+        tokens = Strings(symbols[symbols != SEPARATOR], np.append(0, np.cumsum(lengths)))
+        return weighted_sequences(tokens, counts, np.arange(len(start.tokens), dtype=np.int32))
+
+
+class GivenPieces(Counts):
+    """Pieces that an algorithm cut itself."""
+
+    def __init__(self, resources: Resources, batches: Iterable[Strings]) -> None:
+        super().__init__(resources)
+        self._interner = Interner()
+        for batch in batches:
+            resources.require(self._interner.growth(batch), COUNTING)
+            self._interner.add(batch.where(batch.lengths > 0))
+
+    @classmethod
+    def of_texts(cls, resources: Resources, pieces: Iterable[str]) -> "GivenPieces":
+        """Count Python strings."""
+        return cls(resources, batches_of(pieces))
+
+    def distinct(self) -> tuple[Strings, Array]:
+        return self._interner.strings, self._interner.counts
+
+
+def encode_pieces(resources: Resources, merges: MergeList, pieces: Strings) -> Array:
+    """The tokens of each piece, and a separator, found on all threads."""
+    parts = ordered_map(MergeEncoder(merges, UNCUT).encode_pieces, rebatch([pieces], 1 << 19), resources.threads)
+    return np.concatenate([np.zeros(0, np.int32), *parts])
+
+
+def gather(blocks: Iterable[Array], symbols: int) -> Sequences:
+    """Unweighted sequences, out of blocks of at most so many `symbols` in all."""
+    gathered, end = np.empty(symbols + 1, np.int32), 1
+    gathered[0] = SEPARATOR
+    for block in blocks:
+        gathered[end : end + len(block)] = block
+        end += len(block)
+    release_unused()
+    return Sequences(gathered[:end], np.ones(1, np.int64))

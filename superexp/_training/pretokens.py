@@ -1,0 +1,157 @@
+"""The counts of a text under a pre-tokenizer."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from superexp._corpus.text import Text
+from superexp._kernels.boundaries import boundaries_of, cut_at_boundaries
+from superexp._kernels.interning import Interner, distinct
+from superexp._kernels.jit import Array
+from superexp._kernels.merge_list import MergeList
+from superexp._kernels.merger import MergeRule, bytes_needed
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import Sequences, drop_lone_symbols, expand_pieces, last_pieces, sequence_starts
+from superexp._runtime.cache import digest
+from superexp._runtime.parallel import ordered_map
+from superexp._runtime.spool import Spool
+from superexp._text.pretokenizers import PreTokenizer
+from superexp._text.segments import Segmenter
+from superexp._training.counts import COUNTING, MERGING, Counts, encode_pieces, gather
+from superexp._training.resources import Resources, Stage
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """How documents become pieces, and which pieces make up one sequence."""
+
+    segmenter: Segmenter
+    pretokenizer: PreTokenizer
+    by_line: bool = False
+    # If given, each pretoken is a sequence, and is cut into pieces at these. If not, each text is one of pretokens.
+    boundaries: Array | None = None
+
+    def split(self, documents: Strings) -> tuple[Strings, Strings]:
+        """The pieces, and the sequences that they make up."""
+        texts = self.segmenter.segment(documents).texts
+        if self.by_line:
+            texts = texts.cut_at(np.flatnonzero(texts.data == ord("\n")) + 1)
+        pretokens = self.pretokenizer.cut(texts)
+        if self.boundaries is None:
+            return pretokens, texts
+        return cut_at_boundaries(pretokens, self.boundaries), pretokens
+
+    @property
+    def key(self) -> str:
+        """Equal only for splitters that split alike."""
+        boundaries = None if self.boundaries is None else np.packbits(self.boundaries).tobytes()
+        segmenter = self.segmenter.special_tokens, self.segmenter.normalizer
+        return digest(segmenter, self.pretokenizer, self.by_line, boundaries)
+
+
+class PieceTable:
+    """A text as its distinct pieces and their counts, and perhaps their order, which stays on disk.
+
+    The order of a batch is three arrays: the numbers of its own distinct pieces, a stream of places among those, and
+    where in that stream the sequences end.
+    """
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self.sequence_count = int(spool[-4][0])
+        self.pieces, self.counts = Strings(spool[-3], spool[-2]), spool[-1]
+
+    def expanded(self, symbols: Array, starts: Array, threads: int) -> Iterator[Array]:
+        """The text a batch at a time, with piece k replaced by `symbols[starts[k]:starts[k + 1]]`.
+
+        Sequences of one symbol hold no pair, and are left out.
+        """
+        by_piece = Strings(symbols.view(np.uint8), 4 * starts)
+
+        def expand(batch: list[Array]) -> Array:
+            numbers, stream, ends = batch
+            own = by_piece.take(numbers)
+            block = expand_pieces(stream, ends, own.data.view(np.int32), own.offsets // 4)
+            return block[: drop_lone_symbols(block)]
+
+        batches = ([self._spool[first + k] for k in range(3)] for first in range(0, len(self._spool) - 4, 3))
+        return ordered_map(expand, batches, threads)
+
+
+def count_pieces(resources: Resources, text: Text, splitter: Splitter, stage: Stage, *, in_order: bool) -> PieceTable:
+    """Read the text, or take its table from the cache."""
+
+    def count_batch(_: int, documents: Strings) -> tuple[Interner, int, list[Array]]:
+        pieces, sequences = splitter.split(documents)
+        interner, stream = distinct(pieces)
+        if not in_order:
+            return interner, len(sequences), []
+        narrow = stream.astype(np.uint16) if len(interner) <= 1 << 16 else stream
+        return interner, len(sequences), [narrow, last_pieces(pieces, sequences)]
+
+    def fill(spool: Spool) -> None:
+        everything, total = Interner(1 << 16), 0
+        for interner, sequences, order in resources.read(text, stage.title, count_batch):
+            resources.require(everything.growth(interner.strings), stage)
+            numbers = everything.add(interner.strings, interner.counts)
+            total += sequences
+            for array in (numbers, *order) if in_order else ():
+                spool.append(array)
+        for array in (np.array([total]), everything.strings.data, everything.strings.offsets, everything.counts):
+            spool.append(array)
+
+    def key() -> str | None:
+        return text.identity and digest("counts", text.identity, splitter.key, in_order)
+
+    return PieceTable(resources.cached(key, fill))
+
+
+class Pretokens(Counts):
+    """The text is read only when a stage needs it, and not at all if that stage's result is in the cache."""
+
+    def __init__(
+        self, resources: Resources, text: Text, splitter: Splitter, *, keep_order: bool, stage: str | None
+    ) -> None:
+        super().__init__(resources)
+        self.text, self.splitter, self.name, self._keep_order = text, splitter, stage, keep_order
+        self._ordered: PieceTable | None = None
+        self._counting, self.stage = COUNTING, MERGING
+        if stage:
+            title, remedy = re.sub(r"\d+$", r" \g<0>", stage), f"algo.{stage}_bytes"
+            self._counting, self.stage = (
+                Stage(f"{COUNTING.title} for {title}", remedy),
+                Stage(title.capitalize(), remedy),
+            )
+
+    @property
+    def key(self) -> str | None:
+        return self.text.identity and digest(self.text.identity, self.splitter.key)
+
+    def ordered(self) -> PieceTable:
+        """The pretokens, in their order."""
+        if self._ordered is None:
+            self._ordered = count_pieces(self.resources, self.text, self.splitter, self._counting, in_order=True)
+        return self._ordered
+
+    def distinct(self) -> tuple[Strings, Array]:
+        if self._keep_order:
+            return self.ordered().pieces, self.ordered().counts
+        table = count_pieces(self.resources, self.text, self.splitter, self._counting, in_order=False)
+        return table.pieces, table.counts
+
+    def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
+        """Loose cuts give long pretokens that seldom repeat. So those are cut further where no merge of `start`
+        crosses, each distinct part is encoded once, and the parts are put together again."""
+        if not len(start.steps):
+            return super().sequences(start, size, rule)
+        # `start` still lists the tokens of a longer first stage, so that one table serves every transition.
+        resources, splitter = self.resources, replace(self.splitter, boundaries=boundaries_of(start.tokens))
+        table = count_pieces(resources, self.text, splitter, self._counting, in_order=True)
+        resources.require(8 * len(table.pieces.data), self.stage)
+        symbols = encode_pieces(resources, start.pruned(), table.pieces)
+        starts = sequence_starts(symbols)
+        total = int(table.counts @ (np.diff(starts) - 1)) + table.sequence_count
+        resources.require(bytes_needed(total, size - start.size, rule), self.stage)
+        return gather(table.expanded(symbols, starts, resources.threads), total)

@@ -1,0 +1,28 @@
+"""The limit on a token's length under the `boundless` convention.
+
+Its tie rule grows one token, a symbol at a time, through any long text that occurs twice. Without a limit that takes
+quadratic time and memory.
+"""
+
+from typing import Literal
+
+from superexp.stages import Convention, Merges, Positive, warn
+
+BOUNDLESS_LIMIT = 1024
+LengthLimit = Positive | Literal["auto"] | None
+
+
+def length_limit(setting: LengthLimit, convention: Convention) -> int | None:
+    """The limit that the setting `max_token_bytes` stands for."""
+    if setting != "auto":
+        return setting
+    return BOUNDLESS_LIMIT if convention == "boundless" else None
+
+
+def warn_if_limited(merges: Merges, limit: int | None) -> None:
+    """Say so if the usual limit may have changed the result. It cannot until some token is over half as long."""
+    if limit == BOUNDLESS_LIMIT and (longest := merges.longest_learned) > limit // 2:
+        warn(
+            f"long text repeats, and tokens grew to {longest:,} bytes against algo.max_token_bytes={limit}; remove the "
+            "copies, or set it to null for the authors' result, which can take quadratic time and memory"
+        )

@@ -1,0 +1,43 @@
+"""All that an algorithm is written with. The built-in ones use nothing else, and docs/plugins.md is its guide."""
+
+from superexp._corpus.sources import PathText
+from superexp._kernels.merger import Convention
+from superexp._models.loading import open_tokenizer
+from superexp._models.tokenizer import Tokenizer
+from superexp._runtime.errors import SuperexpError, warn
+from superexp._runtime.settings import ByteCount, Number, Pattern, Positive, TokenCount
+from superexp._text.pretokenizers import PAPER, STANDARD, UNCUT, PreTokenizer
+from superexp._text.token_text import to_byte_level
+from superexp._training.chunks import LONGEST_CHUNK, LengthCuts, WhitespaceCuts
+from superexp._training.counts import Counts
+from superexp._training.merges import Guards, Merges, Step
+from superexp._training.training import ANY_LETTER, Algorithm, Training
+
+__all__ = [
+    "ANY_LETTER",
+    "LONGEST_CHUNK",
+    "PAPER",
+    "STANDARD",
+    "UNCUT",
+    "Algorithm",
+    "ByteCount",
+    "Convention",
+    "Counts",
+    "Guards",
+    "LengthCuts",
+    "Merges",
+    "Number",
+    "PathText",
+    "Pattern",
+    "Positive",
+    "PreTokenizer",
+    "Step",
+    "SuperexpError",
+    "TokenCount",
+    "Tokenizer",
+    "Training",
+    "WhitespaceCuts",
+    "open_tokenizer",
+    "to_byte_level",
+    "warn",
+]
