@@ -8,23 +8,18 @@ second word really ends there. Everywhere else the usual cut stays, and no super
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import groupby
 from os.path import commonprefix
 
 from superexp._kernels.merge_list import KIND, SUPERMERGE, MergeList
+from superexp._kernels.strings import Strings
+from superexp._text import patterns
 from superexp._text.characters import LETTER, LOWER, MARK, UNSPACED, UPPER, character_classes
-from superexp._text.pretokenizers import (
-    CONTRACTION,
-    CONTRACTIONS,
-    NAMED,
-    SCRIPT_AWARE,
-    WORD_RUNS,
-    PreTokenizer,
-    letter_class,
-)
+from superexp._text.joiners import add_joiners, joiners_as_letters
+from superexp._text.pretokenizers import PreTokenizer
 
 _CONTRACTED = re.compile(r"(?i:'s|'t|'re|'ve|'m|'ll|'d)\Z")
-_PLAIN_WORDS = {NAMED["gpt2"]: 0, NAMED["cl100k"]: re.IGNORECASE, NAMED["superbpe_paper"]: None}
 _SYNTAX = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
 _WordEnd = Callable[[str], str | None]
@@ -34,16 +29,15 @@ def _flags(word: str) -> list[int]:
     return [int(flags) for flags in character_classes()[list(map(ord, word))]]
 
 
-def _o200k_word_end(variant: int) -> _WordEnd:
-    script_aware = bool(variant & SCRIPT_AWARE)
-    upper, lower = letter_class(UPPER, script_aware=script_aware), letter_class(LOWER, script_aware=script_aware)
-    contraction = f"|{CONTRACTION}" if variant & CONTRACTIONS else ""
+def _o200k_word_end(variant: patterns.O200k) -> _WordEnd:
+    upper, lower = variant.letter(UPPER), variant.letter(LOWER)
+    contraction = f"|{patterns.CONTRACTION}" if variant.contractions else ""
 
     def word_end(word: str) -> str | None:
         flags = _flags(word)
         if not flags[-1] & (LETTER | MARK) or not any(flag & LETTER for flag in flags):
             return None
-        if script_aware and any(flag & UNSPACED for flag in flags):
+        if variant.script_aware and any(flag & UNSPACED for flag in flags):
             return r"(?!\p{M})"
         if contraction and (suffix := _CONTRACTED.search(word)) and suffix.start():
             return ""
@@ -63,6 +57,28 @@ def _plain_word_end(contraction_flags: int | None) -> _WordEnd:
         return r"(?!\p{L})" if _flags(word[-1])[0] & LETTER else None
 
     return word_end
+
+
+# By built-in pattern: a function from a word to the look-ahead that it ends there, or to None if that is not known.
+_WORD_ENDS = {
+    **{variant.pattern: _o200k_word_end(variant) for variant in patterns.O200K_FAMILY.values()},
+    **dict.fromkeys([patterns.GPT2, patterns.BYTE_LEVEL], _plain_word_end(0)),
+    **dict.fromkeys([patterns.CL100K, patterns.LLAMA3], _plain_word_end(re.IGNORECASE)),
+    patterns.PAPER_1: _plain_word_end(None),
+}
+
+
+def _word_end_of(pretokenizer: PreTokenizer) -> _WordEnd:
+    form = pretokenizer.form
+    if form is None or form.word_runs or form.original not in _WORD_ENDS:
+        return lambda word: None
+    word_end = _WORD_ENDS[form.original]
+
+    def with_joiners(word: str) -> str | None:
+        end = word_end(*joiners_as_letters(Strings.of([word.encode()])).to_texts())
+        return end and add_joiners(end)
+
+    return cache(with_joiners) if pretokenizer.joiners else word_end
 
 
 def _adjacent_words(merges: MergeList) -> set[tuple[str, str]]:
@@ -89,13 +105,7 @@ def _trie(strings: Iterable[str]) -> str:
 
 def keeping_runs(merges: MergeList, pretokenizer: PreTokenizer) -> tuple[PreTokenizer, bool]:
     """The pre-tokenizer for the export, and whether it knows where every one of its words ends."""
-    word_end: _WordEnd
-    if (variant := pretokenizer.o200k_variant) is not None and not variant & WORD_RUNS:
-        word_end = _o200k_word_end(variant)
-    elif pretokenizer in _PLAIN_WORDS:
-        word_end = _plain_word_end(_PLAIN_WORDS[pretokenizer])
-    else:
-        word_end = {"": None}.get
+    word_end = _word_end_of(pretokenizer)
     by_end, exact = defaultdict(list), True
     for first, second in _adjacent_words(merges):
         end = word_end(second)

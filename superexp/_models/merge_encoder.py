@@ -13,7 +13,7 @@ from superexp._kernels.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, M
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR, expand_pieces, last_pieces, lay_out, sequence_starts
 from superexp._models.model import Model
-from superexp._text.pretokenizers import PreTokenizer
+from superexp._text.pretokenizers import NAMED, PreTokenizer
 from superexp._text.segments import Segmenter
 
 
@@ -55,7 +55,9 @@ class MergeEncoder:
         self._joins[supermerges[:, [LEFT, RIGHT]]] = True
         # Supermerges need pretokens whole, and words are short already.
         self._boundaries = (
-            None if len(supermerges) or pretokenizer.o200k_variant in range(4) else boundaries_of(merges.tokens)
+            None
+            if len(supermerges) or pretokenizer in (NAMED["o200k"], NAMED["superbpe"], NAMED["script_aware"])
+            else boundaries_of(merges.tokens)
         )
         # Until some step first joins two words, text falls apart into words, and those repeat.
         self._early_steps = 0 if merges.deletes or len(supermerges) else _steps_inside_words(merges)

@@ -1,4 +1,4 @@
-"""Finite automata that cut as the common patterns do, one table look-up a character and no branch to mispredict.
+"""Finite automata that cut as the built-in patterns do, one table look-up a character and no branch to mispredict.
 
 An automaton holds the cuts that the text would have if it ended here. Each further character withdraws the last few
 of them, and may add a cut one or two characters behind it and a cut before itself. So `a'r` is cut at the apostrophe
@@ -8,6 +8,7 @@ The tables in automata.json are not written by hand: measure_automata.py takes t
 """
 
 import json
+import string
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,19 +16,22 @@ from typing import NamedTuple
 import numpy as np
 
 from superexp._kernels.jit import Array
-from superexp._text.characters import DIGIT, LATIN, NUMERAL, character_classes
+from superexp._text.characters import DIGIT, LATIN, NUMBER, NUMERAL, character_classes
+from superexp._text.patterns import BYTE_LEVEL, GPT2, PAPER_1, PAPER_2, PAPER_WORDS, WORD_RUN, Form
 
 CUT_HERE, CUT_BEHIND, TWO_BEHIND, WITHDRAWN_SHIFT = 1, 2, 4, 3
 # Characters that some pattern names, in groups that no pattern tells apart.
 _NAMED = [" ", "'", "/", "stmd", "STMD", "ſ", "rv", "RV", "e", "E", "l", "L"]
 FILE = Path(__file__).with_name("automata.json")
+NUMBERS = string.digits + string.ascii_letters  # The file writes each entry of a table as one of these.
 
 
 class Automaton(NamedTuple):
-    """Both tables are indexed by a state plus a character's kind. A text starts in state 0."""
+    """The first two tables are indexed by a state plus a character's kind. A text starts in state 0."""
 
     successors: Array
     moves: Array  # CUT_HERE | CUT_BEHIND | TWO_BEHIND | withdrawn << WITHDRAWN_SHIFT
+    withdrawn_at_end: Array  # By state. Only cl100k has a rule for the end of a text.
 
 
 @cache
@@ -42,15 +46,32 @@ def character_kinds() -> Array:
 
 
 def one_of_each_kind() -> list[str]:
+    """A character for each kind, in order."""
     return list(map(chr, np.unique(character_kinds(), return_index=True)[1]))
 
 
+def measured_pattern(form: Form) -> str | None:
+    """The pattern in automata.json that a form's automaton is made from. None if it needs no automaton."""
+    if form.digits:
+        form = form._replace(digits=3)
+    elif form.original in (PAPER_1, PAPER_2):  # Thousands cannot be counted with finitely many states.
+        return WORD_RUN * form.word_runs + PAPER_WORDS if form.original == PAPER_1 else None
+    return (form._replace(original=GPT2) if form.original == BYTE_LEVEL else form).pattern
+
+
 @cache
-def _shipped() -> dict[str, list[list[int]]]:
+def _shipped() -> dict[str, list[str]]:
     return dict(json.loads(FILE.read_bytes()))
 
 
 @cache
-def automaton_of(pattern: str | None) -> Automaton | None:
-    tables = _shipped().get(pattern or "")
-    return Automaton(*np.array(tables, np.uint16)) if tables else None
+def automaton_of(form: Form) -> Automaton | None:
+    """The automaton of a built-in pattern, if it needs one."""
+    if (pattern := measured_pattern(form)) is None:
+        return None
+    successors, moves, at_end = (np.array(list(map(NUMBERS.index, text)), np.uint16) for text in _shipped()[pattern])
+    kinds = len(moves) // len(at_end)
+    if form.digits == 1:
+        numerals = np.unique(character_kinds()[character_classes() & NUMBER != 0])
+        moves.reshape(-1, kinds)[:, numerals] |= CUT_HERE
+    return Automaton(successors * kinds, moves, np.repeat(at_end, kinds))

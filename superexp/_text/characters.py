@@ -36,6 +36,7 @@ _FILE = Path(__file__).with_name("character_classes.json")
 
 
 def measure_classes() -> Array:
+    """Flags by code point, as the installed `tokenizers` has them."""
     points = np.r_[0:0xD800, 0xE000:_CODE_POINTS]
     text = "".join(map(chr, points.tolist()))
     classes = np.zeros(_CODE_POINTS, np.uint16)

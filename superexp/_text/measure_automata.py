@@ -5,8 +5,18 @@ from collections.abc import Callable
 from functools import cache
 from itertools import combinations
 
-from superexp._text.automata import CUT_BEHIND, CUT_HERE, FILE, TWO_BEHIND, WITHDRAWN_SHIFT, one_of_each_kind
-from superexp._text.pretokenizers import SCANNED_PATTERNS, PreTokenizer
+from superexp._text.automata import (
+    CUT_BEHIND,
+    CUT_HERE,
+    FILE,
+    NUMBERS,
+    TWO_BEHIND,
+    WITHDRAWN_SHIFT,
+    measured_pattern,
+    one_of_each_kind,
+)
+from superexp._text.patterns import FINAL_SPACES, FORMS
+from superexp._text.pretokenizers import PreTokenizer
 
 # By how many characters the new cuts lie behind the last one. A pattern that needs more can have no automaton.
 _ADDED: dict[tuple[int, ...], int] = {
@@ -18,12 +28,13 @@ _ADDED: dict[tuple[int, ...], int] = {
 }
 
 
-def _moves_of(pattern: str) -> Callable[[str], int]:
-    """What the last character of a text does to its cuts."""
+def _cuts_of(pattern: str) -> Callable[[str], set[int]]:
     (split,) = PreTokenizer(pattern).stages()
+    return cache(lambda text: {start for _, (start, _) in split.pre_tokenize_str(text)})
 
-    def cuts(text: str) -> set[int]:
-        return {start for _, (start, _) in split.pre_tokenize_str(text)}
+
+def _moves_of(cuts: Callable[[str], set[int]]) -> Callable[[str], int]:
+    """What the last character of a text does to its cuts."""
 
     @cache
     def move(text: str) -> int:
@@ -49,17 +60,25 @@ def _states(move: Callable[[str], int], alphabet: list[str], probes: list[str]) 
 
 
 def measure_automaton(pattern: str) -> list[list[int]]:
-    """Lengthen the probes that told two states apart, until that reveals no further state."""
-    move, alphabet, known = _moves_of(pattern), one_of_each_kind(), 0
+    """The tables of an `Automaton`. Probes that told two states apart are lengthened until no further state shows.
+
+    A rule for the spaces that end a text would move cuts to any distance behind, so it is applied only at the end.
+    """
+    cuts, final_cuts = _cuts_of(pattern.replace(FINAL_SPACES, "")), _cuts_of(pattern)
+    move, alphabet, known = _moves_of(cuts), one_of_each_kind(), 0
     probes = alphabet + [first + second for first in alphabet for second in alphabet]
     while len((found := _states(move, alphabet, probes))[0]) > known:
         known = len(found[0])
         telling = {next(p for p in probes if move(a + p) != move(b + p)) for a, b in combinations(found[0], 2)}
         probes += [character + probe for probe in sorted(telling) for character in alphabet]
     texts, successors = found
-    return [[state * len(alphabet) for state in successors], [move(text + last) for text in texts for last in alphabet]]
+    moves = [move(text + last) for text in texts for last in alphabet]
+    return [successors, moves, [len(cuts(text) - final_cuts(text)) for text in texts]]
 
 
 if __name__ == "__main__":
-    entries = (json.dumps({each: measure_automaton(each)}, separators=(",", ":"))[1:-1] for each in SCANNED_PATTERNS)
-    FILE.write_text("{\n" + ",\n".join(entries) + "\n}\n")
+    measured = {
+        pattern: ["".join(NUMBERS[entry] for entry in table) for table in measure_automaton(pattern)]
+        for pattern in sorted(set(filter(None, map(measured_pattern, FORMS.values()))))
+    }
+    FILE.write_text(json.dumps(measured, indent=1) + "\n")

@@ -14,7 +14,7 @@ from superexp._kernels.boundaries import cut_at_boundaries
 from superexp._kernels.interning import distinct
 from superexp._kernels.strings import Strings
 from superexp._runtime.errors import SuperexpError
-from superexp._text.pretokenizers import compile_pattern
+from superexp._text.oniguruma import compile_pattern, without_panics
 
 NormalizerSetting = str | Sequence[str | Mapping[str, str]]
 
@@ -98,7 +98,8 @@ class Normalizer:
 
     def normalize_each(self, texts: Strings) -> Strings:
         """Normalise each text in a call of its own."""
-        return Strings.of([self.compiled.normalize_str(text).encode() for text in texts.to_texts()])
+        with without_panics():
+            return Strings.of([self.compiled.normalize_str(text).encode() for text in texts.to_texts()])
 
     def normalize(self, texts: Strings) -> Strings:
         """Each distinct word is done once, where that gives the same. No text may be empty, but some may become so."""

@@ -1,129 +1,141 @@
-"""Pre-tokenizers: their patterns, and the cutting of text by a scanner or by the regex itself."""
+"""Pre-tokenizers: which there are, what settings do to them, and how each one cuts text."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
-import tokenizers
-from tokenizers import Regex, models, pre_tokenizers
+from tokenizers import pre_tokenizers
 
-from superexp._kernels.jit import Array
 from superexp._kernels.strings import Strings
-from superexp._runtime.errors import SuperexpError, one_line
-from superexp._text.automata import automaton_of, character_kinds
-from superexp._text.characters import CLASS_PATTERNS, LOWER, UNSPACED_LETTER, UPPER, character_classes
-from superexp._text.scanners import scan_by_automaton, scan_thousands
+from superexp._runtime.errors import SuperexpError
+from superexp._text import patterns
+from superexp._text.joiners import add_joiners, joiners_as_letters, remove_joiners
+from superexp._text.oniguruma import RegexCutter, compile_pattern
+from superexp._text.patterns import DIGIT_GROUPS, FORMS, WORD_RUN, Form
+from superexp._text.scanners import cut_numerals, scanner_of
 
-# The ways in which the o200k family varies.
-CONTRACTIONS, SCRIPT_AWARE, WORD_RUNS = 1, 2, 4
-
-CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_WORD = rf"[\p{{L}}\p{{M}}]++{CONTRACTION}?+"
-_WORD_RUN = rf" ?{_WORD}(?> {_WORD})*+"
-_THOUSANDS = r"(?=(\d{3})+(?!\d))"
-_PAPER_WORDS = r" ?\p{L}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-
-
-def letter_class(case: int, *, script_aware: bool) -> str:
-    return f"[{CLASS_PATTERNS[case]}&&[^{UNSPACED_LETTER}]]" if script_aware else CLASS_PATTERNS[case]
-
-
-def _o200k_pattern(variant: int) -> str:
-    script_aware = bool(variant & SCRIPT_AWARE)
-    upper, lower = letter_class(UPPER, script_aware=script_aware), letter_class(LOWER, script_aware=script_aware)
-    prefix, suffix = r"[^\r\n\p{L}\p{N}]?", CONTRACTION + "?" if variant & CONTRACTIONS else ""
-    alternatives = [
-        *([_WORD_RUN] if variant & WORD_RUNS else []),
-        *([rf" ?{UNSPACED_LETTER}\p{{M}}*"] if script_aware else []),
-        f"{prefix}{upper}*{lower}+{suffix}",
-        f"{prefix}{upper}+{lower}*{suffix}",
-        r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
-    ]
-    return "|".join(alternatives)
-
-
-_O200K_VARIANTS = {_o200k_pattern(variant): variant for variant in range(8)}
-
-
-def compile_pattern(pattern: str) -> Regex:
-    try:
-        return Regex(pattern)
-    except Exception as error:  # `tokenizers` raises nothing narrower.
-        raise SuperexpError(f"not an Oniguruma pattern ({one_line(error)})") from None
+__all__ = ["NAMED", "PAPER", "STANDARD", "UNCUT", "PreTokenizer", "PreTokenizerName", "compile_pattern", "joins_digits"]
 
 
 @dataclass(frozen=True)
 class PreTokenizer:
-    """Isolates runs of numerals if `digits`, and then the matches of `pattern` if there is one."""
+    """Cuts text at both ends of each match of `pattern`, as `Split(isolated)` of `tokenizers` does.
+
+    Args:
+        pattern: An Oniguruma regex, or None for no cuts. The built-in ones run on compiled scanners.
+        digits: Whether each run of numerals is cut out first, as by `Digits(individual_digits=False)`.
+    """
 
     pattern: str | None = None
     digits: bool = False
 
+    def __post_init__(self) -> None:
+        if self.digits and isinstance(self.pattern, str):
+            object.__setattr__(self, "pattern", patterns.IN_LINEAR_TIME.get(self.pattern, self.pattern))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PreTokenizer, (self.pattern, self.digits)  # What it has compiled does not travel.
+
+    @cached_property
+    def _without_joiners(self) -> str:
+        return remove_joiners(self.pattern or "")
+
     @property
-    def o200k_variant(self) -> int | None:
-        return None if self.digits else _O200K_VARIANTS.get(self.pattern or "")
+    def joiners(self) -> bool:
+        """Whether `with_joiners` has changed its pattern."""
+        return self._without_joiners != (self.pattern or "")
+
+    @property
+    def form(self) -> Form | None:
+        """How its pattern, joiners aside, was made from a built-in one; None if it was not."""
+        return FORMS.get(self._without_joiners)
+
+    def _with_pattern(self, pattern: str) -> "PreTokenizer":
+        return replace(self, pattern=add_joiners(pattern) if self.joiners else pattern)
 
     def keeping_word_runs(self) -> "PreTokenizer":
-        return PreTokenizer(self.pattern and f"{_WORD_RUN}|{self.pattern}", self.digits)
+        """The same, but words with single spaces between them stay together."""
+        if not self.pattern or self.pattern in DIGIT_GROUPS.values():
+            return self
+        return self._with_pattern(WORD_RUN + self._without_joiners)
+
+    def with_digits(self, size: int | None) -> "PreTokenizer":
+        """The same, but numbers are cut into groups of `size` digits, 1 or 3. None changes nothing.
+
+        Groups are counted from the left, except that the SuperBPE paper's cuts keep their threes from the right.
+        """
+        if size is None:
+            return self
+        if size not in DIGIT_GROUPS:
+            raise SuperexpError(f"digits={size!r}: must be 1 or 3")
+        if not self.pattern:
+            return PreTokenizer(DIGIT_GROUPS[size])
+        if (form := self.form) is None:  # No match of another pattern may reach into a number.
+            return replace(self._with_pattern(f"{DIGIT_GROUPS[size]}|{self._without_joiners}"), digits=True)
+        if form.original in (patterns.PAPER_1, patterns.PAPER_2) and not form.digits and size == 3:
+            return self
+        if form.original == patterns.PAPER_2:
+            return PreTokenizer(DIGIT_GROUPS[size])
+        return self._with_pattern(form._replace(digits=size).pattern)
+
+    def with_joiners(self) -> "PreTokenizer":
+        """The same, but a ZWJ or ZWNJ that follows a letter or a mark counts as a letter."""
+        if not self.pattern:
+            return self
+        try:
+            compile_pattern(pattern := add_joiners(self._without_joiners))
+        except SuperexpError as error:
+            raise SuperexpError(f"joiners cannot be added to this pattern, so name them in it: {error}") from None
+        return replace(self, pattern=pattern)
 
     def stages(self) -> list[Any]:
-        """The same cuts, made by `tokenizers`."""
+        """The same cuts, as pre-tokenizers of `tokenizers`."""
         digits = [pre_tokenizers.Digits(individual_digits=False)] if self.digits else []
         return digits + ([pre_tokenizers.Split(compile_pattern(self.pattern), "isolated")] if self.pattern else [])
 
+    @cached_property
+    def _passes(self) -> list[Callable[[Strings], Strings]]:
+        """What `cut` does, in order."""
+        form = self.form
+        in_thousands = form is not None and not form.digits and form.original in (patterns.PAPER_1, patterns.PAPER_2)
+        numerals = [partial(cut_numerals, in_thousands=in_thousands)] if self.digits else []
+        if form is None or (in_thousands and not self.digits):
+            return [*numerals, *([RegexCutter(self.pattern).cut] if self.pattern else [])]
+        scanner = scanner_of(form)
+        return [*([joiners_as_letters] if self.joiners else []), *numerals, *([scanner] if scanner else [])]
+
     def cut(self, texts: Strings) -> Strings:
         """The pretokens of `texts`, none of which may be empty."""
-        if self == PAPER:
-            return _scan(scan_thousands, texts, character_classes())
-        if self == NAMED["superbpe_paper"]:
-            return PreTokenizer(_PAPER_WORDS).cut(PAPER.cut(texts))
-        if not self.digits and (automaton := automaton_of(self.pattern)):
-            return _scan(scan_by_automaton, texts, character_kinds(), automaton)
-        return self.cut_by_regex(texts) if self.pattern or self.digits else texts
-
-    def cut_by_regex(self, texts: Strings) -> Strings:
-        character_starts = np.flatnonzero(texts.data & 0xC0 != 0x80)
-        first_characters = np.searchsorted(character_starts, texts.offsets[:-1])
-        spans = [encoding.offsets for encoding in self._splitter.encode_batch(texts.to_texts())]
-        starts = np.fromiter((start for start, _ in chain.from_iterable(spans)), np.int64)
-        starts += np.repeat(first_characters, np.fromiter(map(len, spans), np.int64))
-        return Strings(texts.data, np.append(character_starts[starts], len(texts.data)))
-
-    @cached_property
-    def _splitter(self) -> tokenizers.Tokenizer:
-        # Unlike a bare pre-tokenizer, a tokenizer works without the GIL. This one has a token for each pretoken.
-        splitter = tokenizers.Tokenizer(models.WordLevel({"?": 0}, unk_token="?"))
-        splitter.pre_tokenizer = pre_tokenizers.Sequence(self.stages())
-        return splitter
+        pieces = texts
+        for step in self._passes:
+            pieces = step(pieces)
+        return Strings(texts.data, pieces.offsets) if self.joiners else pieces
 
 
-def _scan(scanner: Callable[..., int], texts: Strings, classes: Array, *options: object) -> Strings:
-    cuts = np.empty(len(texts.data) + 1, np.int64)
-    size = scanner(texts.data, texts.offsets, classes, cuts, *options)
-    cuts[size] = len(texts.data)
-    return Strings(texts.data, cuts[: size + 1])
+def joins_digits(first: PreTokenizer, second: PreTokenizer) -> bool:
+    """Whether `second` leaves more digits of a number together than `first` ever does."""
+    numbers = Strings.of(
+        [f"{before}{'1234567890' * 7}{after}".encode() for before in ("", "a ") for after in ("", ".")]
+    )
+
+    def most_digits(pretokenizer: PreTokenizer) -> int:
+        is_digit = np.isin(numbers.data, list(b"0123456789"))
+        return int(np.add.reduceat(is_digit.astype(int), pretokenizer.cut(numbers).offsets[:-1]).max())
+
+    return most_digits(second) > most_digits(first)
 
 
 UNCUT = PreTokenizer()
-STANDARD = PreTokenizer(r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)")
-PAPER = PreTokenizer(_THOUSANDS, digits=True)
+STANDARD = PreTokenizer(patterns.STANDARD)
+PAPER = PreTokenizer(patterns.PAPER_2, digits=True)
 
 PreTokenizerName = Literal["o200k", "superbpe", "script_aware", "cl100k", "gpt2", "superbpe_paper", "none", "regex"]
 NAMED = {
-    "o200k": PreTokenizer(_o200k_pattern(CONTRACTIONS)),
-    "superbpe": PreTokenizer(_o200k_pattern(0)),
-    "script_aware": PreTokenizer(_o200k_pattern(CONTRACTIONS | SCRIPT_AWARE)),
-    # tiktoken's, with `\p{N}{1,3}` for its `{1,3}+` and `\z` for its `$`: Oniguruma reads both otherwise.
-    "cl100k": PreTokenizer(
-        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*+"
-        r"|\s++\z|\s*[\r\n]|\s+(?!\S)|\s"
-    ),
-    "gpt2": PreTokenizer(r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"),
-    "superbpe_paper": PreTokenizer(f"{_THOUSANDS}|{_PAPER_WORDS}", digits=True),
+    **{name: PreTokenizer(variant.pattern) for name, variant in patterns.O200K_FAMILY.items()},
+    "cl100k": PreTokenizer(patterns.CL100K),
+    "gpt2": PreTokenizer(patterns.GPT2),
+    "superbpe_paper": PreTokenizer(patterns.PAPER_1, digits=True),
     "none": UNCUT,
 }
-# cl100k can have no automaton: a word can move a cut to any distance behind it, in the spaces after a line break.
-SCANNED_PATTERNS = [*_O200K_VARIANTS, str(STANDARD.pattern), str(NAMED["gpt2"].pattern), _PAPER_WORDS]
