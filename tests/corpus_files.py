@@ -6,12 +6,15 @@ import gzip
 import io
 import json
 import lzma
+import tarfile
+import warnings
+import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from superexp import SuperexpError
+from superexp import SuperexpError, SuperexpWarning
 from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
@@ -57,6 +60,22 @@ FORMATS = {
 }
 
 
+def tar(members):
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -80,6 +99,16 @@ def documents(text):
 
 def read(path=None, **settings):
     return documents(text_of(path, **settings))
+
+
+def read_and_warnings(path=None, **settings):
+    """The documents, and all that is said of them in two passes."""
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always", SuperexpWarning)
+        text = text_of(path, **settings)
+        found = documents(text)
+        assert documents(text) == found
+    return found, [str(warning.message) for warning in heard if warning.category is SuperexpWarning]
 
 
 def refusal(path=None, **settings):

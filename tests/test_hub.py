@@ -9,10 +9,23 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from corpus_files import documents, read, refusal, save, text_of, train_on, write
+from corpus_files import (
+    FORMATS,
+    documents,
+    json_lines,
+    read,
+    read_and_warnings,
+    refusal,
+    save,
+    text_of,
+    train_on,
+    write,
+    zipped,
+)
 
 from superexp import BPE, SuperexpError
 from superexp._corpus.heldout import Split
+from superexp._runtime.cache import Cache
 
 ROWS = [f"row {number:04}" for number in range(3000)]
 CARD = """---
@@ -152,6 +165,82 @@ def test_the_identity_follows_the_files_and_the_settings(minipile):
         documents(before)
 
 
+@pytest.mark.parametrize("way", ["linked folder", "linked file", "hidden", "absolute", "above", "zipped"])
+def test_the_cache_follows_every_file_that_is_read(tmp_path, monkeypatch, way):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    folder = write(tmp_path / "dataset" / "LICENSE", "none").parent
+    file = folder / ".data" / "train.jsonl" if way == "hidden" else tmp_path / "outside" / "train.jsonl"
+    patterns = {"hidden": ".data/train.jsonl", "absolute": str(file), "above": "../outside/train.jsonl"}
+    if way == "linked folder":
+        (folder / "data").symlink_to(file.parent)
+    elif way == "linked file":
+        (folder / "train.jsonl").symlink_to(file)
+    elif way == "zipped":
+        patterns[way] = f"zip://train.jsonl::{tmp_path / 'a.zip'}"
+    cache, learned = Cache.open(10**9), []
+    for word in ("aa", "bb", "bb"):
+        save(file, [word] * 3)
+        write(tmp_path / "a.zip", zipped({file.name: file.read_bytes()}))
+        text = text_of(folder, kind="hub", data_files=patterns.get(way))
+        learned.append(train_on(text, BPE(), cache, vocab=258).vocab[256])
+    assert (learned, cache.hits) == ([b"aa", b"bb", b"bb"], 1)
+
+
+def test_the_identity_follows_the_card_but_not_the_other_splits(minipile):
+    before = text_of(minipile, kind="hub").identity
+    save(minipile / "data/test-00000-of-00001-010a.parquet", ["another"])
+    assert text_of(minipile, kind="hub").identity == before
+    write(minipile / "README.md", CARD + "More words.")
+    assert text_of(minipile, kind="hub").identity != before
+
+
+@pytest.mark.parametrize("kind", [".jsonl", ".parquet", "saved"])
+def test_nested_columns_and_a_range_of_their_rows(tmp_path, datasets, kind):
+    rows = [{"messages": [{"content": f"{row}a"}, {"content": f"{row}b", "name": "x"}]} for row in range(4)]
+    if kind == "saved":
+        datasets.Dataset.from_list(rows).save_to_disk(tmp_path / "chat")
+    else:
+        write(tmp_path / "chat" / f"train{kind}", FORMATS[kind](rows))
+    assert read(tmp_path / "chat", kind="hub", column="messages.content", first_row=1, rows=2) == [
+        "1a",
+        "1b",
+        "2a",
+        "2b",
+    ]
+
+
+def test_what_datasets_would_pass_over_is_reported(tmp_path, minipile):
+    write(tmp_path / "mixed" / "a.jsonl", json_lines([{"text": "a"}] * 20 + [{"body": "b"}] * 180))
+    write(tmp_path / "mixed" / "b.txt", "plain")
+    write(tmp_path / "mixed" / "README.md", "About it.")
+    found, (files, records) = read_and_warnings(tmp_path / "mixed", kind="hub")
+    assert found == ["a"] * 20
+    assert "left out 1 file (1 .txt)" in files
+    assert "left out 180 of 200 records" in records
+    assert read_and_warnings(minipile, kind="hub")[1] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.txt", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("a.parquet", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("a.txt", "wide".encode("utf-16-le"), "corpus.options.encoding"),
+    ],
+)
+def test_what_datasets_would_take_for_text_is_refused(tmp_path, name, content, cause):
+    assert cause in refusal(write(tmp_path / "folder" / name, content).parent, kind="hub")
+
+
+@pytest.mark.parametrize("bars", [True, False])
+def test_the_callers_settings_of_datasets_are_left_alone(minipile, datasets, monkeypatch, bars):
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", True)
+    monkeypatch.setattr(sys.modules["datasets.utils.tqdm"], "_hf_datasets_progress_bars_disabled", not bars)
+    assert read(minipile, kind="hub", options={"verification_mode": "no_checks"}) == ROWS
+    refusal(minipile, kind="hub", config="fr")
+    assert (datasets.config.HF_UPDATE_DOWNLOAD_COUNTS, datasets.are_progress_bars_disabled()) == (True, not bars)
+
+
 class StandInHub(BaseHTTPRequestHandler):
     def do_GET(self):
         known = self.path.startswith("/api/datasets/team/corpus")
@@ -204,3 +293,65 @@ def test_what_the_hub_answers_is_explained():
     assert found.startswith("opened")
     assert no_revision.endswith("has no revision 'v9'; check corpus.revision")
     assert ["is neither a folder nor a dataset" in message for message in unknown] == [True, True]
+
+
+class BusyHub(BaseHTTPRequestHandler):
+    """Serves one dataset of one file. It answers each request with 429 the first time, and team/busy always."""
+
+    COMMIT, DATA = "a" * 40, json_lines([{"text": "from the Hub"}])
+
+    def answer(self):
+        path = self.path.partition("?")[0]
+        entry = {"type": "file", "path": "train.jsonl", "size": len(self.DATA), "oid": "b" * 40}
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if "busy" in path or (self.command, path) not in self.server.asked:
+            self.server.asked.add((self.command, path))
+            status, body = 429, b""
+        elif path.endswith("/train.jsonl") and "/resolve/" in path:
+            status, body = 200, self.DATA
+        elif "/resolve/" in path or f"/tree/{self.COMMIT}/" in path:
+            status, body = 404, b""
+        elif "/tree/" in path or "/paths-info/" in path:
+            status, body = 200, json.dumps([entry]).encode()
+        else:
+            status, body = 200, json.dumps({"id": "team/corpus", "sha": self.COMMIT}).encode()
+        self.send_response(status)
+        headers = {"Retry-After": 0, "X-Repo-Commit": self.COMMIT, "ETag": "b" * 40, "Content-Length": len(body)}
+        for name, value in (headers | {"X-Error-Code": "EntryNotFound" if status == 404 else ""}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body if self.command != "HEAD" else b"")
+
+    do_GET = do_HEAD = do_POST = answer
+
+    def log_message(self, *_):
+        pass
+
+
+READ_EACH = """
+import socket, sys, time
+from superexp import SuperexpError
+from superexp._corpus.documents import documents
+time.sleep, look_up = lambda seconds: None, socket.getaddrinfo
+socket.getaddrinfo = lambda host, *rest, **more: look_up(host, *rest, **more) if host == "127.0.0.1" else sys.exit(host)
+for path in sys.argv[1:]:
+    try:
+        print(*documents(path, kind="hub"))
+    except SuperexpError as error:
+        print(error)
+"""
+
+
+def test_a_busy_hub_is_asked_again(tmp_path):
+    with HTTPServer(("127.0.0.1", 0), BusyHub) as server:
+        server.asked = set()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0", "no_proxy": "127.0.0.1"}
+        command = [sys.executable, "-c", READ_EACH, "team/corpus", "team/busy"]
+        try:
+            output = subprocess.check_output(command, env=os.environ | hub | {"HF_HOME": str(tmp_path)}, timeout=120)
+        finally:
+            server.shutdown()
+    found, refused = output.decode().splitlines()
+    assert found == "from the Hub"
+    assert "the Hub stays busy (status 429)" in refused

@@ -5,7 +5,7 @@ import os
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from corpus_files import FORMATS, columnar, documents, read, refusal, save, text_of, write
+from corpus_files import COMPRESSORS, FORMATS, columnar, documents, read, refusal, save, text_of, write
 
 import superexp
 from superexp import SuperexpError
@@ -29,7 +29,7 @@ GOOD = b'{"text": "fine"}\n'
         ("a.jsonl", GOOD * 2 + b'{"text": "cu', "line 3", "mend or remove the line"),
         ("a.jsonl", b'[\n{"text": "a"}\n]', "line 1", "name the file .json"),
         ("a.jsonl", GOOD + b'{"text": 7}\n', "line 2", "not a number; see corpus.column"),
-        ("a.jsonl", GOOD + b'{"text": ["a"]}\n', "line 2", "not a list; see corpus.column"),
+        ("a.jsonl", GOOD + b'{"text": {"en": "a"}}\n', "line 2", "one of its parts: 'text.en'"),
         ("a.jsonl", GOOD + b'{"text": "\\ud83d"}\n', "line 2", "corpus.errors"),
         ("a.jsonl", GOOD + b'{"text": "\\ude42"}\n', "line 2", "corpus.errors"),
         ("a.json", b'[\n"a",\n{"text": oops},\n"and so on, at some length"]', "line 3", "mend or remove the value"),
@@ -163,7 +163,7 @@ def test_a_huge_document_is_refused_before_its_end_is_read(tmp_path, monkeypatch
 
 
 def test_the_size_limit_is_256_mb(tmp_path):
-    os.truncate(file := write(tmp_path / "sparse.txt", ""), 10**10)
+    file = write(tmp_path / "a.txt.zst", COMPRESSORS[".zst"](b"x" * 10**6) * 10**4)
     assert "larger than the limit of 256.0 MB" in refusal(file)
 
 

@@ -12,8 +12,10 @@ from corpus_files import COMPRESSORS, FORMATS, columnar, documents, json_lines, 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from superexp import BPE
+from superexp import BPE, SuperexpWarning
 from superexp._corpus import plain_text, reading
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*left out 1 :superexp.SuperexpWarning")
 
 TEXTS = ["Salam, dünýä", "NA", "007", 'a "b"; c\td', "two\nlines", "2024-01-02", " null ", "\\n 🙂\u2028\x00", "a\r\nb"]
 
@@ -49,7 +51,8 @@ def test_a_folder_gives_its_known_files_in_order_and_no_hidden_ones(tmp_path):
         write(tmp_path / name, name)
     save(tmp_path / "d.jsonl.gz", ["d"])
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
-    assert read(tmp_path) == ["a/deep/y.txt", "a/z.txt", "b.txt", "d"]
+    with pytest.warns(SuperexpWarning, match=r"left out 1 file \(1 \.png\)"):
+        assert read(tmp_path) == ["a/deep/y.txt", "a/z.txt", "b.txt", "d"]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """The form in which documents travel, and the limit on their size."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from superexp._corpus.columns import arrow_strings, quoted
 from superexp._kernels.strings import Strings
 from superexp._runtime.errors import SuperexpError
 from superexp._runtime.memory import format_bytes
@@ -16,37 +18,21 @@ BATCH_BYTES = 1 << 22
 
 
 class Batch(NamedTuple):
-    """Documents in valid UTF-8. A null text is an empty one."""
+    """Documents in valid UTF-8, and the file or the source that they are from. A null text is an empty one."""
 
     documents: Strings
     source: str
 
 
 def is_too_large(size: int) -> bool:
+    """Whether a document of `size` bytes passes the limit."""
     return size > MAX_DOCUMENT_BYTES
 
 
 def too_large(place: str, remedy: str = "split it into smaller documents") -> SuperexpError:
+    """The error for a document that passes the limit."""
     limit = format_bytes(MAX_DOCUMENT_BYTES)
     return SuperexpError(f"{place}: a document is larger than the limit of {limit}; {remedy}")
-
-
-def missing_column(place: str, column: str, present: Iterable[object]) -> SuperexpError:
-    names = ", ".join(repr(name)[:40] for name in list(present)[:30]) or "none"
-    return SuperexpError(f"{place}: no column {column!r}; set corpus.column to one of those present: {names}")
-
-
-def column_texts(table: pa.Table | pa.RecordBatch, column: str, place: str) -> Strings:
-    if column not in table.column_names:
-        raise missing_column(place, column, table.column_names)
-    values = table.column(column)
-    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
-    if kind not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
-        raise SuperexpError(f"{place}: column {column!r} holds {kind}, not text; set corpus.column")
-    values = values.cast(pa.large_string())
-    values = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
-    values.validate(full=True)
-    return Strings.from_arrow(values)
 
 
 def _joined(parts: list[Strings]) -> Strings:
@@ -72,18 +58,8 @@ def rebatch(parts: Iterable[Strings], size: int = BATCH_BYTES) -> Iterator[Strin
         yield _joined(waiting)
 
 
-def row_range(parts: Iterable[Strings], first: int, count: int | None) -> Iterator[Strings]:
-    """So many documents from number `first` on, or all of the rest. Nothing is read beyond them."""
-    for part in parts:
-        stop = len(part) if count is None else min(len(part), first + count)
-        if max(first, 0) < stop:
-            yield part.slice(max(first, 0), stop)
-        first -= len(part)
-        if count is not None and first + count <= 0:
-            return
-
-
 def packed(documents: Iterable[bytes], size: int = BATCH_BYTES) -> Iterator[Strings]:
+    """The documents in batches of about `size` bytes."""
     waiting: list[bytes] = []
     waiting_bytes = 0
     for document in documents:
@@ -96,9 +72,37 @@ def packed(documents: Iterable[bytes], size: int = BATCH_BYTES) -> Iterator[Stri
         yield Strings.of(waiting)
 
 
-def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
+def _refuse_all_but_texts(texts: Any) -> None:
+    """A table or a mapping can be iterated too, but gives its names or its rows."""
+    kind = type(texts)
     if isinstance(texts, str | bytes):
         raise SuperexpError("expected several texts, such as a list of str, and got one: wrap it in a list")
+    if isinstance(texts, os.PathLike):
+        raise SuperexpError("expected texts, and got a path: pass superexp.documents(path)")
+    if isinstance(texts, Mapping) and isinstance(getattr(texts, "column_names", None), Mapping):
+        wanted = f'one column of one split, such as texts["train"]["text"]; its splits are {quoted(texts)}'
+    elif isinstance(texts, Mapping):
+        wanted = f'one column, such as texts["text"], or texts.values(); its keys are {quoted(texts)}'
+    elif hasattr(kind, "column_names") or hasattr(kind, "columns"):
+        names = (texts.column_names or ()) if hasattr(kind, "column_names") else texts.columns
+        wanted = f'one column, such as texts["text"]; its columns are {quoted(names)}'
+    elif not hasattr(kind, "__iter__") and not hasattr(kind, "__getitem__"):
+        wanted = "a list of str"
+    else:
+        return
+    raise SuperexpError(f"expected texts, and got {kind.__name__}: pass {wanted}")
+
+
+def _from_arrow(texts: pa.Array | pa.ChunkedArray, size: int) -> Iterator[Strings]:
+    for chunk in texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]:
+        if (documents := arrow_strings(chunk)) is None:
+            raise SuperexpError(f"expected texts, and got an Arrow array of {texts.type}")
+        if is_too_large(documents.lengths.max(initial=0)):
+            raise too_large("texts")
+        yield from rebatch([documents], size)
+
+
+def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
     for number, text in enumerate(texts):
         if not isinstance(text, str):
             raise SuperexpError(f"text {number} is {type(text).__name__}, not str")
@@ -112,5 +116,10 @@ def _encoded(texts: Iterable[str]) -> Iterator[bytes]:
 
 
 def batches_of(texts: Iterable[str], size: int = BATCH_BYTES) -> Iterator[Strings]:
-    """Batches of a program's own texts."""
+    """A program's own texts in batches. A missing value in a pandas Series or an Arrow array is an empty text."""
+    _refuse_all_but_texts(texts)
+    if isinstance(texts, pa.Array | pa.ChunkedArray):
+        return _from_arrow(texts, size)
+    if is_missing := getattr(type(texts), "isna", None):
+        texts = ("" if missing else text for text, missing in zip(texts, is_missing(texts), strict=True))
     return packed(_encoded(texts), size)

@@ -1,44 +1,28 @@
-"""Finds the files that a path means, and reads each by its format."""
+"""Finds the files that a path means, and keeps track of whether they change."""
 
 import glob
 import json
-import lzma
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-import pyarrow as pa
 import xxhash
 
-from superexp._corpus.batches import Batch
-from superexp._corpus.json_text import read_json, read_json_lines
-from superexp._corpus.plain_text import read_plain_text
-from superexp._corpus.reading import READ_BYTES, Reading, format_of
-from superexp._corpus.tables import read_arrow, read_parquet, read_separated
-from superexp._kernels.strings import Strings
-from superexp._runtime.errors import SuperexpError, one_line
-
-_READERS: dict[str, Callable[[Path, Reading], Iterator[Strings]]] = {
-    ".txt": read_plain_text,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json,
-    ".csv": read_separated,
-    ".tsv": read_separated,
-    ".parquet": read_parquet,
-    ".arrow": read_arrow,
-    ".feather": read_arrow,
-}
+from superexp._corpus.containers import blaming, format_of
+from superexp._corpus.formats import ENDINGS, is_clutter, reason_to_leave
+from superexp._corpus.left_out import listing
+from superexp._corpus.reading import READ_BYTES
+from superexp._runtime.errors import SuperexpError
 
 
-@contextmanager
-def _blaming(path: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, EOFError, lzma.LZMAError, json.JSONDecodeError, pa.ArrowException) as error:
-        raise SuperexpError(f"{path}: cannot be read ({one_line(error)}); mend it, or leave it out") from None
+class Found(NamedTuple):
+    """The files to read, and what the user should hear about the others."""
+
+    files: list[Path]
+    notices: tuple[str, ...] = ()
 
 
 def is_saved_dataset(folder: Path) -> bool:
@@ -50,26 +34,37 @@ def _is_saved_split(folder: Path) -> bool:
     return (folder / "dataset_info.json").is_file() and (folder / "state.json").is_file()
 
 
-def _in_folder(folder: Path, split: str, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
+def _saved_shards(folder: Path) -> list[Path]:
+    try:
+        return [folder / shard["filename"] for shard in json.loads((folder / "state.json").read_bytes())["_data_files"]]
+    except (ValueError, KeyError, TypeError):
+        raise SuperexpError(f"{folder / 'state.json'}: does not list the dataset's files; save it again") from None
+
+
+def _in_folder(folder: Path, split: str, ancestors: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, str | None]]:
+    """Each file under a folder, with the reason to leave it out if there is one."""
     if (folder / "dataset_dict.json").is_file():
         if not (folder / split).is_dir():
             splits = ", ".join(sorted(path.name for path in folder.iterdir() if path.is_dir()))
             raise SuperexpError(f"{folder}: no split {split!r}; set corpus.split to one of {splits}")
         yield from _in_folder(folder / split, split)
     elif _is_saved_split(folder):
-        shards = json.loads((folder / "state.json").read_bytes()).get("_data_files", [])
-        yield from (folder / shard["filename"] for shard in shards)
+        yield from ((shard, None) for shard in _saved_shards(folder))
     elif folder.resolve() not in ancestors:
         for path in sorted(folder.iterdir()):
-            if path.name.startswith((".", "__MACOSX")):
+            name, is_folder = Path(path.name), path.is_dir()
+            if is_clutter(name, is_folder=is_folder):
                 continue
-            if path.is_dir():
+            if not is_folder:
+                yield path, reason_to_leave(name)
+            elif path.name.startswith("."):
+                yield path, "hidden folder"
+            else:
                 yield from _in_folder(path, split, ancestors | {folder.resolve()})
-            elif format_of(path) in _READERS:
-                yield path
 
 
 def local_path(path: str) -> Path:
+    """The path, with `~` as the home folder."""
     return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises on a name such as `~draft.txt`.
 
 
@@ -84,50 +79,59 @@ def _matches(path: str) -> list[Path]:
     return sorted(root / match for match in found)
 
 
-def find_files(path: str, split: str, setting: str) -> list[Path]:
+def find_files(path: str, split: str, setting: str) -> Found:
     """A folder gives the files of known formats under it. A file that is named, or matched by a glob, always counts."""
-    with _blaming(f"{setting}={path!r}"):
+    with blaming(f"{setting}={path!r}"):
         matches = _matches(path)
-        files = [file for match in matches for file in (_in_folder(match, split) if match.is_dir() else [match])]
+        seen = [pair for match in matches for pair in (_in_folder(match, split) if match.is_dir() else [(match, None)])]
+    files = dict.fromkeys(file for file, reason in seen if reason is None)
+    others = Counter({file: reason for file, reason in seen if reason and file not in files}.values())
+    if not matches:
+        raise SuperexpError(f"{setting}={path!r} matches no file")
     if not files:
-        found = f"holds no {', '.join(_READERS)} file; name other files with a glob" if matches else "matches no file"
-        raise SuperexpError(f"{setting}={path!r} {found}")
+        only = f", only {listing(others)}" if others else ""
+        raise SuperexpError(
+            f"{setting}={path!r} holds no {', '.join(ENDINGS)} file{only}; name other files with a glob"
+        )
     if special := next((file for file in files if not file.is_file()), None):
         raise SuperexpError(f"{setting}={path!r}: {special} is not a regular file, and a corpus is read more than once")
-    return list(dict.fromkeys(files))
-
-
-def read_file(path: Path, reading: Reading) -> Iterator[Batch]:
-    """A file of no known format is plain text."""
-    with _blaming(path):
-        for documents in _READERS.get(format_of(path), read_plain_text)(path, reading):
-            yield Batch(documents, str(path))
+    notice = f"left out {listing(others)}; to read those that are plain text, name them with a glob such as 'DIR/**/*'"
+    return Found(list(files), (notice,) if others else ())
 
 
 def _stamp(path: Path) -> tuple[int, ...]:
-    with _blaming(path):
+    with blaming(path):
         stat = path.stat()
     return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
+def changed(path: object) -> SuperexpError:
+    """The error for a file that is no longer as the run found it."""
+    return SuperexpError(f"{path} changed during the run; run again once it is complete")
+
+
 class Snapshot:
-    """Files as they were when a run began. Its passes over them, and what it caches, must all mean the same text."""
+    """The files that a source reads, as they were when it was opened. Links are followed.
+
+    Every cache key for text on disk comes from here, so a reader must open no file that its snapshot lacks.
+    """
 
     def __init__(self, files: list[Path]) -> None:
         self.files = files
         self._stamps = {file: _stamp(file) for file in files}
 
     def check(self, files: Iterable[Path]) -> None:
+        """Refuse files that have changed, for all passes and all that is cached must mean the same text."""
         for file in files:
             if _stamp(file) != self._stamps[file]:
-                raise SuperexpError(f"{file} changed during the run; run again once it is complete")
+                raise changed(file)
 
     @cached_property
     def digest(self) -> str:
         """Of the files' bytes and formats, in order."""
         digest = xxhash.xxh3_128()
         for path in self.files:
-            with _blaming(path), path.open("rb") as file:
+            with blaming(path), path.open("rb") as file:
                 digest.update(f"{format_of(path)} {path.suffix} {path.stat().st_size}".encode(errors="replace"))
                 while block := file.read(READ_BYTES):
                     digest.update(block)

@@ -11,6 +11,7 @@ from superexp._kernels.strings import Strings
 
 
 def text_hashes(documents: Strings) -> Array:
+    """A 64-bit hash of each document."""
     data = documents.data.data
     hashes = (xxhash.xxh3_64_intdigest(data[start:end]) for start, end in pairwise(documents.offsets.tolist()))
     return np.fromiter(hashes, np.uint64, len(documents))
@@ -18,39 +19,53 @@ def text_hashes(documents: Strings) -> Array:
 
 @dataclass(frozen=True)
 class Split:
+    """Which share of the documents is held out, and how much of that is evaluated on."""
+
     fraction: float = 0.0
     max_bytes: int = 0  # Of held-out text to evaluate on.
-    window: int | None = None  # That text is taken from so many first bytes of a source; None for all.
+    window: int | None = None  # That text is taken from so many first bytes of a streamed source; None for all.
 
     def holds_out(self, hashes: Array) -> Array:
+        """For each document's hash, whether it is held out."""
         return hashes < np.uint64(min(int(self.fraction * 2**64), 2**64 - 1))
 
 
 class LowestHashes:
-    """Keeps the documents with the lowest hashes that fit `max_bytes`, whatever order they come in."""
+    """Keeps the documents with the lowest hashes that fit `max_bytes`, in whatever order offered or added."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._max_bytes, self._bytes = max_bytes, 0
-        self._kept: list[tuple[int, bytes]] = []
-        self._ceiling = 2**64 - 1  # The lowest hash that was dropped.
+        self.max_bytes, self.size = max_bytes, 0
+        self.kept: list[tuple[int, bytes]] = []
+        self.ceiling = 2**64 - 1  # The lowest hash that was dropped.
+
+    def __add__(self, other: "LowestHashes") -> "LowestHashes":
+        both = LowestHashes(self.max_bytes)
+        both.ceiling = min(self.ceiling, other.ceiling)
+        both.kept = [pair for pair in self.kept + other.kept if pair[0] < both.ceiling]
+        both.size = sum(len(document) for _, document in both.kept)
+        both.trim()
+        return both
 
     def offer(self, documents: Strings, hashes: Array, eligible: Array) -> None:
-        wanted = eligible & (hashes < np.uint64(self._ceiling)) & (documents.lengths <= self._max_bytes)
+        """Consider the documents that `eligible` flags."""
+        wanted = eligible & (hashes < np.uint64(self.ceiling)) & (documents.lengths <= self.max_bytes)
         if not wanted.any():
             return
         documents = documents.where(wanted)
-        self._kept += zip(hashes[wanted].tolist(), documents.to_bytes(), strict=True)
-        self._bytes += len(documents.data)
-        if self._bytes > 2 * self._max_bytes:
-            self._trim()
+        self.kept += zip(hashes[wanted].tolist(), documents.to_bytes(), strict=True)
+        self.size += len(documents.data)
+        if self.size > 2 * self.max_bytes:
+            self.trim()
 
-    def _trim(self) -> None:
+    def trim(self) -> None:
+        """Drop the highest hashes until the rest fit."""
         # Copies go together, or the result would depend on how many came before the last trim.
-        self._kept.sort()
-        while self._kept and (self._bytes > self._max_bytes or self._kept[-1][0] == self._ceiling):
-            self._ceiling, document = self._kept.pop()
-            self._bytes -= len(document)
+        self.kept.sort()
+        while self.kept and (self.size > self.max_bytes or self.kept[-1][0] == self.ceiling):
+            self.ceiling, document = self.kept.pop()
+            self.size -= len(document)
 
     def documents(self) -> Strings:
-        self._trim()
-        return Strings.of([document for _, document in self._kept])
+        """Those kept, in the order of their hashes."""
+        self.trim()
+        return Strings.of([document for _, document in self.kept])

@@ -4,103 +4,127 @@ import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from superexp._corpus.batches import is_too_large, missing_column, packed, too_large
-from superexp._corpus.reading import Reading, utf8_blocks, whole_lines
+from superexp._corpus.batches import is_too_large, packed, too_large
+from superexp._corpus.columns import ABSENT, first_step, json_cells, json_columns, json_text, missing_column, quoted
+from superexp._corpus.containers import File
+from superexp._corpus.left_out import LeftOut
+from superexp._corpus.reading import Block, Reading, utf8_blocks, whole_lines
 from superexp._kernels.strings import Strings
 from superexp._runtime.errors import SuperexpError
 
 _WHITESPACE = re.compile(r"[ \t\r\n]*")
 _FIRST_RECORD = re.compile(rb"\s*\{")
 _DECODER = json.JSONDecoder()
-_KINDS = {dict: "an object", list: "a list", bool: "true or false", int: "a number", float: "a number"}
+_MOST_OTHER_COLUMNS = 100
 
 
 class _Column:
-    """Takes the text out of records, and notices when none of them has the column."""
+    """Takes the texts out of one file's records, and notes the records that lack the column."""
 
-    def __init__(self, path: Path, reading: Reading) -> None:
-        self._path, self._reading = path, reading
-        self._others: dict[str, None] = {}
+    def __init__(self, file: File, reading: Reading, left_out: LeftOut) -> None:
+        self._file, self._reading, self._left_out = file, reading, left_out
+        self._others: dict[str, None] | None = None  # The columns of records that lack this one.
         self.seen = False
 
-    def text(self, record: object, line: int) -> bytes:
+    def texts(self, record: object, line: int) -> list[bytes]:
+        """A record is an object, or the text itself."""
         column = self._reading.column
-        if isinstance(record, dict):
-            self.seen |= column in record
-            if not self.seen:
-                self._others |= dict.fromkeys(record)
-            record = record.get(column)
-        if not isinstance(record, str | None):
-            raise self._fault(line, f"expected text in {column!r}, not {_KINDS[type(record)]}; see corpus.column")
-        try:
-            return (record or "").encode(errors=self._reading.errors)
-        except UnicodeEncodeError:
-            raise self._fault(line, "half of a surrogate pair; set corpus.errors=replace") from None
+        cells = json_cells(record, column) if isinstance(record, dict | list) else [record]
+        if absent := cells.count(ABSENT):
+            self._note_absent(record, absent)
+        self.seen |= bool(record) and not isinstance(record, str) and absent < len(cells)
+        return [json_text(cell, column, self._reading.errors, f"{self._file.name}, line {line}") for cell in cells]
 
-    def _fault(self, line: int, message: str) -> SuperexpError:
-        return SuperexpError(f"{self._path}, line {line}: {message}")
+    def _note_absent(self, record: object, count: int) -> None:
+        self._left_out.without_column += count
+        if not self._left_out.example:
+            self._left_out.example = f"one in {self._file.name} has {quoted(json_columns(record))}"
+        if not self.seen and len(self._others or ()) < _MOST_OTHER_COLUMNS:
+            self._others = (self._others or {}) | json_columns(record)
 
     def check(self) -> None:
-        if self._others and not self.seen:
-            raise missing_column(str(self._path), self._reading.column, self._others)
+        """Refuse a file whose first records all lack the column."""
+        if self._others is not None and not self.seen and self._file.is_whole:
+            raise missing_column(self._file.name, self._reading.column, self._others)
 
 
-def _parse_with_arrow(lines: bytes, column: str) -> Strings | None:
-    """None where Arrow finds a fault or no text: it cannot say on which line, nor which columns there are."""
-    if not _FIRST_RECORD.match(lines):  # Arrow crashes the process on a leading `null`.
+def _parse_with_arrow(lines: bytes, column: str) -> pa.Array | None:
+    """The cells under exactly that key. None where Arrow finds a fault or no text, for it cannot say why."""
+    # Arrow crashes the process on a leading `null`.
+    if not _FIRST_RECORD.match(lines) or ("." in column and column.encode() not in lines):
         return None
     blocks = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
     only = pyarrow.json.ParseOptions(pa.schema({column: pa.string()}), unexpected_field_behavior="ignore")
     try:
-        table = pyarrow.json.read_json(pa.BufferReader(lines), blocks, only)
+        cells = pyarrow.json.read_json(pa.BufferReader(lines), blocks, only).combine_chunks()[column].chunk(0)
     except pa.ArrowException:
         return None
-    # The lines are valid UTF-8 and Arrow refuses half a surrogate pair, so the texts need no second check.
-    texts = Strings.from_arrow(table.combine_chunks()[column].chunk(0))
-    return texts if len(texts.data) else None
+    return cells if cells.null_count < len(cells) else None
 
 
-def _records(lines: bytes, first_line: int, path: Path) -> Iterator[tuple[object, int]]:
-    for number, line in enumerate(lines.split(b"\n"), first_line):
+def _records(lines: Iterable[tuple[int, bytes]], name: str) -> Iterator[tuple[object, int]]:
+    for number, line in lines:
         try:
-            if line.strip():
-                yield json.loads(line), number
+            yield json.loads(line), number
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "too large or too deep")
             remedy = "mend or remove the line"
             if number == 1:
                 remedy += ", or name the file .json if its values span lines"
-            raise SuperexpError(f"{path}, line {number}: not valid JSON ({reason}); {remedy}") from None
+            raise SuperexpError(f"{name}, line {number}: not valid JSON ({reason}); {remedy}") from None
 
 
-def read_json_lines(path: Path, reading: Reading) -> Iterator[Strings]:
-    column, line = _Column(path, reading), 1
-    for lines in whole_lines(path, reading):
-        texts = _parse_with_arrow(lines, reading.column)
-        column.seen |= texts is not None
-        yield texts or Strings.of([column.text(*record) for record in _records(lines, line, path)])
+def _texts_in_lines(block: Block, name: str, key: str, column: _Column) -> Strings:
+    """Arrow parses the usual records. Python parses the others, to find their text or to say what is wrong."""
+    cells = _parse_with_arrow(block.text, key)
+    column.seen |= cells is not None
+    if cells is not None and not cells.null_count:
+        # The lines are valid UTF-8 and Arrow refuses half a surrogate pair, so the texts need no second check.
+        return Strings.from_arrow(cells)
+    lines = [(number, line) for number, line in enumerate(block.text.split(b"\n"), block.line) if line.strip()]
+    if cells is None:
+        return Strings.of([text for record in _records(lines, name) for text in column.texts(*record)])
+    texts = Strings.from_arrow(cells)
+    if len(lines) != len(cells):  # Values share lines or span them, which only Arrow takes.
+        return texts
+    blank = np.flatnonzero(texts.lengths == 0).tolist()
+    again = [column.texts(*record) for record in _records((lines[row] for row in blank), name)]
+    if all(found == [b""] for found in again):
+        return texts
+    by_row = dict(zip(blank, again, strict=True))
+    return Strings.of([text for row, usual in enumerate(texts.to_bytes()) for text in by_row.get(row, [usual])])
+
+
+def read_json_lines(file: File, reading: Reading, left_out: LeftOut) -> Iterator[Strings]:
+    """One record a line."""
+    column = _Column(file, reading, left_out)
+    for block in whole_lines(file, reading):
+        texts = _texts_in_lines(block, file.name, reading.column, column)
         column.check()
-        line += int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))  # Faster than `bytes.count`.
+        yield left_out.count(texts)
 
 
 class _Values:
-    """Walks the values of a JSON file without holding the file whole."""
+    """Walks the values of a JSON file without holding the file whole. The `json` module parses each.
 
-    def __init__(self, path: Path, blocks: Iterable[str]) -> None:
-        self._path, self._blocks = path, iter(blocks)
+    ijson does this job, but version 3.6 refuses the NaN that `json.dump` writes, and changes text in silence: it reads
+    half a surrogate pair as "?", or joins it to the next escape.
+    """
+
+    def __init__(self, name: str, blocks: Iterable[str]) -> None:
+        self._name, self._blocks = name, iter(blocks)
         self._text, self._position, self.line = "", 0, 1
 
     def _read_more(self) -> bool:
         """Double what is unread, so that a long value is parsed only a few times."""
         parts = [self._text[self._position :]]
         if is_too_large(len(parts[0])):
-            raise too_large(f"{self._path}, line {self.line}", "save it as JSON Lines, one document a line")
+            raise too_large(f"{self._name}, line {self.line}", "save it as JSON Lines, one document a line")
         while sum(map(len, parts)) <= 2 * len(parts[0]) and (block := next(self._blocks, None)) is not None:
             parts.append(block)
         self._text, self._position = "".join(parts), 0
@@ -122,7 +146,7 @@ class _Values:
         return found
 
     def _broken(self, reason: str) -> SuperexpError:
-        return SuperexpError(f"{self._path}, line {self.line}: not valid JSON ({reason}); mend or remove the value")
+        return SuperexpError(f"{self._name}, line {self.line}: not valid JSON ({reason}); mend or remove the value")
 
     def _value(self) -> object:
         self._next_character()
@@ -153,24 +177,27 @@ class _Values:
                     raise self._broken("expected ',' or ']'")
 
 
+def _has_column(rows: object, column: str) -> bool:
+    return isinstance(rows, list) and any(isinstance(row, dict) and first_step(row, column) for row in rows)
+
+
 def _unwrapped(value: object, column: str) -> list[object]:
-    """The records in `{"text": ["..."]}`, in pandas' `{"text": {"0": "..."}}` or in `{"data": [{"text": "..."}]}`."""
+    """The records in pandas' `{"text": {"0": "..."}}` or in `{"data": [{"text": "..."}]}`."""
     if not isinstance(value, dict):
         return [value]
-    if column not in value:
-        lists = [inner for inner in value.values() if isinstance(inner, list) and inner]
-        tables = [rows for rows in lists if isinstance(rows[0], dict) and column in rows[0]]
+    if (step := first_step(value, column)) is None:
+        tables = [rows for rows in value.values() if _has_column(rows, column)]
         return tables[0] if len(tables) == 1 else [value]
-    cells = value[column]
-    if isinstance(cells, dict) and all(map(str.isdigit, cells)):
-        cells = list(cells.values())
-    return cells if isinstance(cells, list) and all(isinstance(cell, str | None) for cell in cells) else [value]
+    if isinstance(cells := value[step[0]], dict) and all(map(str.isdigit, cells)):
+        return [{step[0]: cell} for cell in cells.values()]
+    return [value]
 
 
-def read_json(path: Path, reading: Reading) -> Iterator[Strings]:
+def read_json(file: File, reading: Reading, left_out: LeftOut) -> Iterator[Strings]:
     """A list of records or of strings, records one after another, or an object around one such list."""
-    column, values = _Column(path, reading), _Values(path, codecs.iterdecode(utf8_blocks(path, reading), "utf-8"))
+    column = _Column(file, reading, left_out)
+    values = _Values(file.name, codecs.iterdecode((block.text for block in utf8_blocks(file, reading)), "utf-8"))
     records = (record for value in values for record in _unwrapped(value, reading.column))
-    for texts in packed(column.text(record, values.line) for record in records):
+    for texts in packed(text for record in records for text in column.texts(record, values.line)):
         column.check()
-        yield texts
+        yield left_out.count(texts)

@@ -3,11 +3,11 @@
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
-from pathlib import Path
 
 import numpy as np
 
 from superexp._corpus.batches import is_too_large, packed, too_large
+from superexp._corpus.containers import File
 from superexp._corpus.reading import Reading, whole_lines
 from superexp._kernels.strings import Strings
 
@@ -33,10 +33,10 @@ def _one_document(parts: Iterable[bytes], place: str) -> bytes:
     return bytes(document)
 
 
-def _paragraphs(lines: Iterable[bytes], path: Path) -> Iterator[bytes]:
+def _paragraphs(lines: Iterable[bytes], name: str) -> Iterator[bytes]:
     groups = (group for blank, group in groupby(lines, bytes.isspace) if not blank)
     for number, group in enumerate(groups, 1):
-        yield _without_line_end(_one_document(group, f"{path}, paragraph {number}"))
+        yield _without_line_end(_one_document(group, f"{name}, paragraph {number}"))
 
 
 def _blocks(texts: Iterable[bytes]) -> Iterator[Strings]:
@@ -52,17 +52,18 @@ def _blocks(texts: Iterable[bytes]) -> Iterator[Strings]:
         yield Strings.of([rest])
 
 
-def read_plain_text(path: Path, reading: Reading) -> Iterator[Strings]:
+def read_plain_text(file: File, reading: Reading) -> Iterator[Strings]:
     """Files and blocks keep every byte. Lines and paragraphs lose the line ends that separate them."""
-    texts = whole_lines(path, reading) if reading.keep_crlf else map(_without_crlf, whole_lines(path, reading))
+    blocks = whole_lines(file, reading)
+    texts = (block.text if reading.keep_crlf else _without_crlf(block.text) for block in blocks)
     lines = chain.from_iterable(map(io.BytesIO, texts))
     match reading.unit:
         case "block":
             batches = _blocks(texts)
         case "file":
-            batches = packed([_one_document(texts, str(path))])
+            batches = packed([_one_document(texts, file.name)])
         case "paragraph":
-            batches = packed(_paragraphs(lines, path))
+            batches = packed(_paragraphs(lines, file.name))
         case "line":
             batches = packed(map(_without_line_end, lines))
     yield next(batches, Strings.of([b""]))  # An empty file counts as an empty text.

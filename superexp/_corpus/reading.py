@@ -1,26 +1,49 @@
 """The settings that all readers share, and the one place where a file's bytes become text."""
 
 import codecs
-import lzma
+import re
 from collections.abc import Iterator
-from itertools import islice
-from pathlib import Path
-from typing import IO, ClassVar, Literal, cast
+from typing import ClassVar, Literal, NamedTuple
 
-import pyarrow as pa
+import numpy as np
 from pydantic import field_validator
 
 from superexp._corpus.batches import BATCH_BYTES, is_too_large, too_large
+from superexp._corpus.containers import File
 from superexp._runtime.errors import SuperexpError
 from superexp._runtime.settings import Settings
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".xz": "xz"}
 READ_BYTES = 1 << 19
 
 Unit = Literal["block", "file", "paragraph", "line"]
 
+_EXPORT = "save its text as .txt, .jsonl, .csv or .parquet"
+# How files that are not text begin. This only words a refusal: no file is read by a guess at its format.
+_SIGNATURES = {
+    rb"\x1f\x8b": "is compressed with gzip; end its name with .gz",
+    rb"BZh\d1AY&SY": "is compressed with bzip2; end its name with .bz2",
+    rb"\xfd7zXZ\0": "is compressed with xz; end its name with .xz",
+    rb"\x28\xb5\x2f\xfd": "is compressed with zstd; end its name with .zst",
+    rb"\x04\x22\x4d\x18": "is compressed with lz4; end its name with .lz4",
+    rb"PAR1\x15": "is a Parquet file; end its name with .parquet",
+    rb"ARROW1\0": "is an Arrow file; end its name with .arrow",
+    rb".{257}ustar(?:\0|  \0)": "is a tar archive; end its name with .tar, before any ending of a compression",
+    rb"PK\x03\x04.*?(?:\[Content_Types\]\.xml|mimetypeapplication/)": f"is an office document or an e-book; {_EXPORT}",
+    rb"PK\x03\x04": "is a zip archive; end its name with .zip",
+    rb"7z\xbc\xaf|Rar!\x1a": "is a 7z or RAR archive; unpack it first",
+    rb"%PDF-\d\.\d\s*[\r\n]": f"is a PDF; {_EXPORT}",
+    rb"\xd0\xcf\x11\xe0|\{\\rtf1": f"is an office document; {_EXPORT}",
+    rb"SQLite format 3\0": f"is an SQLite database; {_EXPORT}",
+    rb"\x80[\x04\x05]\x95|\x93NUMPY|\x89HDF": f"is a pickle, a NumPy array or an HDF5 file; {_EXPORT}",
+    rb"\x89PNG|\xff\xd8\xff": "is a picture, not text; leave it out",
+}
+_SIGNATURE = re.compile(b"|".join(b"(%s)" % pattern for pattern in _SIGNATURES), re.DOTALL)
+_NOT_TEXT = "if it is text, set corpus.encoding (such as utf-16, or utf-16-le if it has no byte-order mark)"
+
 
 class Reading(Settings):
+    """How files become documents. docs/reference.md explains each setting."""
+
     _section: ClassVar[str] = "corpus."
 
     column: str = "text"
@@ -39,70 +62,73 @@ class Reading(Settings):
             raise ValueError("must be a text encoding that Python knows, such as utf-8, utf-16 or cp1252") from None
         return encoding
 
-
-def format_of(path: Path) -> str:
-    """The file's ending in lower case, under any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
-
-
-def open_bytes(path: Path) -> IO[bytes]:
-    match COMPRESSIONS.get(path.suffix.lower()):
-        case None:
-            return path.open("rb")
-        case "xz":
-            return cast(IO[bytes], lzma.open(path))
-        case compression:
-            return cast(IO[bytes], pa.input_stream(path.open("rb"), compression=compression))
+    @property
+    def is_utf8(self) -> bool:
+        """Whether the encoding is plain UTF-8, under any of its names."""
+        return codecs.lookup(self.encoding).name == "utf-8"
 
 
-def _transcoded(path: Path, reading: Reading) -> Iterator[bytes]:
+class Block(NamedTuple):
+    """Some of a file's text as UTF-8, with the numbers of the lines on which it starts and on which the next does."""
+
+    text: bytes
+    line: int
+    next_line: int
+
+
+def _line_ends(text: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # Faster than `bytes.count`.
+
+
+def _undecodable(name: str, encoding: str, error: UnicodeError, raw: bytes, line: int, end: int) -> SuperexpError:
+    """The error for a block that starts on `line` and ends at byte `end`."""
+    unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else end
+    place = f"{name}, line {line + _line_ends(raw[: max(len(raw) - unread, 0)])} (byte {end - unread})"
+    hopeless = "BOM" in str(error) or "\0" in raw.decode(encoding, "replace")
+    remedy = _NOT_TEXT if hopeless else "set corpus.encoding, or corpus.errors=replace"
+    return SuperexpError(f"{place}: not valid {encoding}; {remedy}")
+
+
+def utf8_blocks(file: File, reading: Reading, *, has_header: bool = False) -> Iterator[Block]:
+    """The file's text without a byte-order mark, in blocks that may end inside a character.
+
+    A NUL means a binary file or a wrong encoding, and is refused. Below a header without one, it is part of a cell.
+    """
     decoder = codecs.getincrementaldecoder(reading.encoding)(reading.errors)
-    unchanged = codecs.lookup(reading.encoding).name == "utf-8" and reading.errors == "strict"
-    with open_bytes(path) as file:
-        position, raw = 0, b"start"
-        while raw:
-            raw = file.read(READ_BYTES)
-            position += len(raw)
-            try:
-                text = decoder.decode(raw, final=not raw)
-                yield raw if unchanged else text.encode()
-            except UnicodeError as error:
-                unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else position
-                raise SuperexpError(
-                    f"{_place_of(path, position - unread)}: not valid {reading.encoding}; "
-                    "set corpus.encoding, or corpus.errors=replace"
-                ) from None
+    unchanged = reading.is_utf8 and reading.errors == "strict"
+    position, line, raw, mark = 0, 1, b"start", codecs.BOM_UTF8
+    while raw:
+        raw = file.stream.read(READ_BYTES)
+        if not position and (signature := _SIGNATURE.match(raw)):
+            raise SuperexpError(f"{file.name}: {list(_SIGNATURES.values())[(signature.lastindex or 1) - 1]}")
+        position += len(raw)
+        try:
+            decoded = decoder.decode(raw, final=not raw)
+            text = raw if unchanged else decoded.encode()
+        except UnicodeError as error:
+            raise _undecodable(file.name, reading.encoding, error, raw, line, position) from None
+        if (nul := text.find(b"\0")) >= 0 and ((nul_line := line + _line_ends(text[:nul])) == 1 or not has_header):
+            raise SuperexpError(f"{file.name}, line {nul_line}: holds a NUL, which text does not; {_NOT_TEXT}")
+        if text:
+            yield (block := Block(text.removeprefix(mark), line, line + _line_ends(text)))
+            line, mark = block.next_line, b""
 
 
-def _place_of(path: Path, position: int) -> str:
-    with open_bytes(path) as file:
-        blocks = (file.read(min(READ_BYTES, position - start)) for start in range(0, position, READ_BYTES))
-        line = 1 + sum(block.count(b"\n") for block in blocks)
-    return f"{path}, line {line} (byte {position})"
-
-
-def utf8_blocks(path: Path, reading: Reading) -> Iterator[bytes]:
-    """The file's text as UTF-8, without a byte-order mark, in blocks that may end inside a character."""
-    blocks = filter(None, _transcoded(path, reading))
-    yield next(blocks, b"").removeprefix(codecs.BOM_UTF8)
-    yield from blocks
-
-
-def whole_lines(path: Path, reading: Reading) -> Iterator[bytes]:
-    """The file's text as UTF-8, in blocks that end with a line."""
+def whole_lines(file: File, reading: Reading, *, has_header: bool = False) -> Iterator[Block]:
+    """The file's text in blocks that end with a line."""
     waiting: list[bytes | memoryview] = []
     waiting_bytes = line_bytes = 0
-    for number, block in enumerate(utf8_blocks(path, reading)):
-        end = block.rfind(b"\n") + 1
-        if is_too_large(line_bytes + (block.find(b"\n") if end else len(block))):
-            line = 1 + sum(earlier.count(b"\n") for earlier in islice(utf8_blocks(path, reading), number))
-            raise too_large(f"{path}, line {line}", "break that line into shorter ones")
-        line_bytes = len(block) - end if end else line_bytes + len(block)
-        waiting_bytes += len(block)
-        if end and waiting_bytes >= BATCH_BYTES - len(block) // 2:
-            yield b"".join([*waiting, memoryview(block)[:end]])
-            waiting, waiting_bytes = [block[end:]], line_bytes
+    first_line = next_line = 1
+    for text, line, next_line in utf8_blocks(file, reading, has_header=has_header):
+        end = text.rfind(b"\n") + 1
+        if is_too_large(line_bytes + (text.find(b"\n") if end else len(text))):
+            raise too_large(f"{file.name}, line {line}", "break that line into shorter ones")
+        line_bytes = len(text) - end if end else line_bytes + len(text)
+        waiting_bytes += len(text)
+        if end and waiting_bytes >= BATCH_BYTES - len(text) // 2:
+            yield Block(b"".join([*waiting, memoryview(text)[:end]]), first_line, next_line)
+            waiting, waiting_bytes, first_line = [text[end:]], line_bytes, next_line
         else:
-            waiting.append(block)
+            waiting.append(text)
     if waiting_bytes:
-        yield b"".join(waiting)
+        yield Block(b"".join(waiting), first_line, next_line)

@@ -5,19 +5,31 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from superexp._corpus.batches import Batch, batches_of
-from superexp._corpus.files import Snapshot, read_file
-from superexp._corpus.reading import COMPRESSIONS, Reading
+from superexp._corpus.containers import File, blaming, compression_of, format_of
+from superexp._corpus.files import Found, Snapshot
+from superexp._corpus.formats import read_file
+from superexp._corpus.left_out import LeftOut
+from superexp._corpus.reading import Reading
 from superexp._kernels.strings import Strings
 from superexp._runtime.cache import digest
 from superexp._runtime.spool import Spool
 
 
 class Stream(ABC):
+    """All the documents of one source, the same on every pass."""
+
+    name = "texts"  # As warnings call it.
+    column = "text"
+    notices: tuple[str, ...] = ()  # About files that are known to be left out before any is read.
     size_hint: int | None = None  # In bytes, for progress bars.
     remote = False  # Too large, perhaps, ever to be read to its end.
 
     @abstractmethod
-    def __iter__(self) -> Iterator[Batch]: ...
+    def read(self) -> tuple[Iterator[Batch], LeftOut]:
+        """Begin a pass. What it leaves out is noted as the batches are taken."""
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self.read()[0]
 
     @property
     def identity(self) -> str | None:
@@ -26,21 +38,30 @@ class Stream(ABC):
 
 
 class FileStream(Stream):
-    def __init__(self, files: list[Path], reading: Reading) -> None:
-        self._snapshot, self._reading = Snapshot(files), reading
-        if not any(file.suffix.lower() in (*COMPRESSIONS, ".parquet") for file in files):
-            self.size_hint = sum(file.stat().st_size for file in files)
+    """Files on disk, which are read again on each pass."""
 
-    def __iter__(self) -> Iterator[Batch]:
-        for file in self._snapshot.files:
-            for batch in read_file(file, self._reading):
-                self._snapshot.check([file])
-                yield batch
-            self._snapshot.check([file])
+    def __init__(self, name: str, found: Found, reading: Reading) -> None:
+        self.name, self.column, self.notices = name, reading.column, found.notices
+        self.snapshot = Snapshot(found.files)
+        self.reading = Reading(**reading.model_dump(include=set(Reading.model_fields)))
+        if not any(compression_of(file) or format_of(file) in (".parquet", ".zip") for file in found.files):
+            self.size_hint = sum(file.stat().st_size for file in found.files)
+
+    def read(self) -> tuple[Iterator[Batch], LeftOut]:
+        left_out = LeftOut()
+        return (batch for path in self.snapshot.files for batch in self.read_one(path, left_out)), left_out
+
+    def read_one(self, path: Path, left_out: LeftOut) -> Iterator[Batch]:
+        """The batches of one of the files."""
+        with blaming(path), path.open("rb") as stream:
+            for documents in read_file(File(str(path), stream, can_seek=True), self.reading, left_out):
+                self.snapshot.check([path])
+                yield Batch(documents, str(path))
+        self.snapshot.check([path])
 
     @property
     def identity(self) -> str:
-        return digest(self._snapshot.digest, self._reading.model_dump(include=set(Reading.model_fields)))
+        return digest(self.snapshot.digest, self.reading.model_dump())
 
 
 class SpooledStream(Stream):
@@ -48,8 +69,15 @@ class SpooledStream(Stream):
 
     remote = True
 
-    def __init__(self, batches: Iterator[Strings], name: str, identify: Callable[[], str] | None = None) -> None:
-        self._batches, self._name, self._identify = batches, name, identify
+    def __init__(
+        self,
+        batches: Iterator[Strings],
+        name: str,
+        identify: Callable[[], str | None] = lambda: None,
+        left_out: LeftOut | None = None,
+    ) -> None:
+        self._batches, self.name, self._identify = batches, name, identify
+        self._left_out = left_out or LeftOut()
         self._spool = Spool()
         self._fault: BaseException | None = None
 
@@ -66,20 +94,25 @@ class SpooledStream(Stream):
             raise
         return documents is not None
 
-    def __iter__(self) -> Iterator[Batch]:
+    def _from_the_start(self) -> Iterator[Batch]:
         number = 0
         while number < len(self._spool) or self._keep_another():
-            yield Batch(Strings(self._spool[number], self._spool[number + 1]), self._name)
+            yield Batch(Strings(self._spool[number], self._spool[number + 1]), self.name)
             number += 2
+
+    def read(self) -> tuple[Iterator[Batch], LeftOut]:
+        return self._from_the_start(), self._left_out
 
     @property
     def identity(self) -> str | None:
-        return self._identify() if self._identify else None
+        return self._identify()
 
 
-class Listed(Stream):
+class ListStream(Stream):
+    """A program's list of texts."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = texts
 
-    def __iter__(self) -> Iterator[Batch]:
-        return (Batch(documents, "texts") for documents in batches_of(self._texts))
+    def read(self) -> tuple[Iterator[Batch], LeftOut]:
+        return (Batch(documents, self.name) for documents in batches_of(self._texts)), LeftOut()

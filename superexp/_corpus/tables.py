@@ -3,50 +3,55 @@
 import csv
 import io
 import re
-import shutil
-import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import Path
-from typing import IO
+from pathlib import PurePath
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from superexp._corpus.batches import MAX_DOCUMENT_BYTES, column_texts, missing_column, packed
-from superexp._corpus.reading import COMPRESSIONS, Reading, format_of, open_bytes, whole_lines
+from superexp._corpus.batches import MAX_DOCUMENT_BYTES, packed
+from superexp._corpus.columns import column_texts, missing_column, name_like, outer_column
+from superexp._corpus.containers import File, format_of, seekable
+from superexp._corpus.left_out import LeftOut
+from superexp._corpus.reading import Reading, whole_lines
 from superexp._kernels.strings import Strings
 from superexp._runtime.errors import SuperexpError, one_line
 
 _ABOVE_HEADER = re.compile(r"[,;\s]*|sep=.\s*")  # An empty row, or Excel's note of the separator.
 _NO_SEPARATOR = "\x1f"  # With one column, commas and tabs are part of the text.
 _QUOTING_HINT = "quote the text, or set corpus.quoting=false if quotes in this file are plain characters"
+_FIELD_LIMIT_LOCK = threading.Lock()
 
 
-def _header(line: str, path: Path, column: str, place: str) -> tuple[str, list[str]]:
-    """The separator that puts the column in the header, and the names that it gives."""
+def _header(line: str, file: File, column: str, place: str) -> tuple[str, list[str], int]:
+    """The separator that puts the column in the header, the names that it gives, and the column's place among them."""
     headers = {
         separator: [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-        for separator in ("\t,;|" if format_of(path) == ".tsv" else ",;\t|")
+        for separator in ("\t,;|" if format_of(PurePath(file.name)) == ".tsv" else ",;\t|")
     }
-    for separator, names in headers.items():
-        if names.count(column) > 1:
-            raise SuperexpError(f"{place}: two columns are named {column!r}; rename one")
-        if column in names:
-            return (separator if len(names) > 1 else _NO_SEPARATOR), names
-    longest: list[str] = max(headers.values(), key=len)
-    raise missing_column(f"{place} (the first row must be the header)", column, longest)
+    exact = [(separator, column) for separator, names in headers.items() if column in names]
+    alike = [(separator, name) for separator, names in headers.items() if (name := name_like(names, column))]
+    if not exact + alike:
+        longest: list[str] = max(headers.values(), key=len)
+        raise missing_column(f"{place} (the first row must be the header)", column, longest)
+    separator, name = (exact + alike)[0]
+    names = headers[separator]
+    if names.count(name) > 1:
+        raise SuperexpError(f"{place}: two columns are named {name!r}; rename one")
+    return (separator if len(names) > 1 else _NO_SEPARATOR), names, names.index(name)
 
 
-def _cells(path: Path, reading: Reading) -> Iterator[bytes]:
-    csv.field_size_limit(MAX_DOCUMENT_BYTES)
-    lines = chain.from_iterable(io.StringIO(block.decode(), newline="") for block in whole_lines(path, reading))
+def _cells(file: File, reading: Reading) -> Iterator[bytes]:
+    blocks = whole_lines(file, reading, has_header=True)
+    lines = chain.from_iterable(io.StringIO(block.text.decode(), newline="") for block in blocks)
     filled = ((number, line) for number, line in enumerate(lines, 1) if not _ABOVE_HEADER.fullmatch(line))
     header_line, header = next(filled, (0, ""))
     if not header:
         return
-    separator, names = _header(header, path, reading.column, f"{path}, line {header_line}")
+    separator, names, place = _header(header, file, reading.column, f"{file.name}, line {header_line}")
     rows = csv.reader(
         lines,
         delimiter=separator,
@@ -54,7 +59,7 @@ def _cells(path: Path, reading: Reading) -> Iterator[bytes]:
         skipinitialspace=header.count(f"{separator} ") == len(names) - 1 > 0,
         strict=True,
     )
-    place, line = names.index(reading.column), header_line + 1
+    line = header_line + 1
     try:
         for row in rows:
             if (len(row) <= place or any(row[len(names) :])) and "".join(row).strip():
@@ -63,40 +68,49 @@ def _cells(path: Path, reading: Reading) -> Iterator[bytes]:
                 yield row[place].encode()
             line = header_line + rows.line_num + 1
     except csv.Error as error:
-        raise SuperexpError(f"{path}, line {line}: {one_line(error)}; {_QUOTING_HINT}") from None
-
-
-def read_separated(path: Path, reading: Reading) -> Iterator[Strings]:
-    """Every cell is text, "NA" and "007" too."""
-    return packed(_cells(path, reading))
+        raise SuperexpError(f"{file.name}, line {line}: {one_line(error)}; {_QUOTING_HINT}") from None
 
 
 @contextmanager
-def _seekable(path: Path) -> Iterator[IO[bytes]]:
-    with open_bytes(path) as file:
-        if path.suffix.lower() not in COMPRESSIONS:
-            yield file
+def _long_fields() -> Iterator[None]:
+    """The `csv` module has one limit for the whole program, so it is raised only while we parse."""
+    with _FIELD_LIMIT_LOCK:
+        callers_limit = csv.field_size_limit(MAX_DOCUMENT_BYTES)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(callers_limit)
+
+
+def read_separated(file: File, reading: Reading, left_out: LeftOut) -> Iterator[Strings]:
+    """CSV or TSV. Every cell is text, "NA" and "007" too."""
+    batches = packed(_cells(file, reading))
+    while True:
+        with _long_fields():
+            texts = next(batches, None)
+        if texts is None:
             return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(file, copy)
-            copy.seek(0)
-            yield copy
+        yield left_out.count(texts)
 
 
-def read_parquet(path: Path, reading: Reading) -> Iterator[Strings]:
-    with _seekable(path) as file:
-        table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        if reading.column not in table.schema_arrow.names:
-            raise missing_column(str(path), reading.column, table.schema_arrow.names)
-        for rows in table.iter_batches(1024, columns=[reading.column], use_threads=False):
-            yield column_texts(rows, reading.column, str(path))
+def read_parquet(file: File, reading: Reading, left_out: LeftOut, row_groups: range | None = None) -> Iterator[Strings]:
+    """Only the column is read, and only from `row_groups` if they are given."""
+    with seekable(file) as stream:
+        table = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        name, _ = outer_column(table.schema_arrow, reading.column, file.name)
+        for rows in table.iter_batches(1024, row_groups, [name], use_threads=False):
+            yield left_out.count(column_texts(rows, reading.column, file.name))
 
 
-def read_arrow(path: Path, reading: Reading) -> Iterator[Strings]:
+def arrow_rows(file: File) -> Iterator[pa.RecordBatch]:
     """Arrow has two layouts: the file, which Feather is, and the stream, which `datasets` writes."""
-    with _seekable(path) as file:
-        indexed = file.read(6) == b"ARROW1"
-        file.seek(0)
-        table = pa.ipc.open_file(file) if indexed else pa.ipc.open_stream(file)
-        for rows in map(table.get_batch, range(table.num_record_batches)) if indexed else table:
-            yield column_texts(rows, reading.column, str(path))
+    with seekable(file) as stream:
+        indexed = stream.read(6) == b"ARROW1"
+        stream.seek(0)
+        table = pa.ipc.open_file(stream) if indexed else pa.ipc.open_stream(stream)
+        yield from map(table.get_batch, range(table.num_record_batches)) if indexed else table
+
+
+def read_arrow(file: File, reading: Reading, left_out: LeftOut) -> Iterator[Strings]:
+    """An Arrow or Feather file."""
+    return (left_out.count(column_texts(rows, reading.column, file.name)) for rows in arrow_rows(file))

@@ -1,41 +1,46 @@
 """The text of a run: sources less the held-out documents, cut down to a byte budget."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 import xxhash
 
-from superexp._corpus.batches import Batch, rebatch
+from superexp._corpus.batches import rebatch
 from superexp._corpus.heldout import Split
-from superexp._corpus.parts import ALL_HELD_OUT, Part
-from superexp._corpus.sampling import choose
+from superexp._corpus.sampling import ALL_HELD_OUT, FlaggedBatch, Part, choose, chosen, training_lengths
+from superexp._corpus.slices import Slice, SliceSummary, extents_by_slice
 from superexp._corpus.sources import Files, Mix, Source
-from superexp._corpus.streams import Stream
+from superexp._corpus.streams import FileStream, Stream
 from superexp._kernels.jit import Array
 from superexp._kernels.strings import Strings
 from superexp._runtime.cache import digest
 from superexp._runtime.errors import SuperexpError
 
+# Applies a function to slices and gives the results in order, as the built-in `map` does.
+MapSlices = Callable[[Callable[[Slice], Array], list[Slice]], Iterable[Array]]
+
 
 @dataclass
 class CorpusStatistics:
-    """What one pass over a text took."""
+    """The training documents of a text, counted."""
 
     documents: int = 0
     skipped: int = 0  # Null or empty.
     bytes_by_source: Counter[str] = field(default_factory=Counter)
     _digest: xxhash.xxh3_64 = field(default_factory=xxhash.xxh3_64)
 
-    def add(self, batch: Batch, hashes: Array) -> None:
+    def add_hashes(self, hashes: Array) -> None:
+        """Count the next documents, given their hashes."""
         self.documents += len(hashes)
-        self.bytes_by_source[batch.source] += len(batch.documents.data)
         self._digest.update(hashes.astype("<u8").tobytes())
 
     @property
     def bytes(self) -> int:
+        """From all sources."""
         return sum(self.bytes_by_source.values())
 
     @property
@@ -63,7 +68,7 @@ def _parts_of(source: Source, split: Split, setting: str, *, may_waive_split: bo
 
 
 class Text:
-    """Batches of non-empty documents, the same on every pass."""
+    """Iterating it gives the training documents in batches: none empty, and the same on every pass."""
 
     def __init__(
         self, parts: list[Part], seed: int, setting: str, source: Source | None, subsample: int | None = None
@@ -73,13 +78,16 @@ class Text:
         self._balanced = isinstance(source, Mix) and source.max_bytes is None
         self.setting = setting
         self._statistics: CorpusStatistics | None = None
+        self._choices: list[Array] | None = None
 
     @classmethod
     def of_stream(cls, stream: Stream, seed: int) -> "Text":
+        """All of a program's own texts."""
         return cls([Part(stream)], seed, "texts", None)
 
     @classmethod
     def of_source(cls, source: Source, split: Split, seed: int, setting: str = "corpus.path") -> "Text":
+        """Find the source's files, and read none yet. `seed` draws samples, and messages call the source `setting`."""
         parts = _parts_of(source, split, setting, may_waive_split=True)
         return cls(parts, seed, "corpus.sources" if isinstance(source, Mix) else setting, source)
 
@@ -92,12 +100,22 @@ class Text:
         return Text(parts, self._seed, setting, source, budget)
 
     def __iter__(self) -> Iterator[Strings]:
-        return rebatch(self._taken())
+        return rebatch(batch.documents.where(batch.training) for batch in self._pass())
+
+    def sides(self) -> Iterator[tuple[Strings, Array]]:
+        """The training documents and all the held-out ones, in the order read, with a flag on each that is held out.
+
+        No budget limits the held-out ones, except in a streamed source: see `Part.batches`.
+        """
+        for batch in self._pass(held_out=True):
+            if (used := batch.training | batch.held_out).any():
+                yield batch.documents.where(used), batch.held_out[used]
 
     @property
     def statistics(self) -> CorpusStatistics:
+        """It costs a pass, unless one has been made."""
         if self._statistics is None:
-            for _ in self._taken():
+            for _ in self._pass():
                 pass
         assert self._statistics is not None
         return self._statistics
@@ -106,8 +124,60 @@ class Text:
         """The documents to evaluate on. A mix's sources share the bytes by their weights."""
         return Strings.of([document for part in self._parts for document in part.heldout().to_bytes()])
 
+    def heldout_by_source(self) -> dict[str, Strings]:
+        """The documents of `heldout` under the names of a mix's sources. Empty if this is no mix."""
+        return {part.name: part.heldout() for part in self._parts if part.name is not None}
+
+    def slices(self, size: int, map_slices: MapSlices = map, *, numbered: bool = False) -> list[Slice] | None:
+        """Slices of about `size` bytes on disk, whose documents in order are this text's. None unless it is all files.
+
+        A budget or a mix needs the length of every document first, and so does `numbered`, which asks for each slice's
+        `first_document`. `map_slices` makes that pass, on other machines if it likes.
+        """
+        slices: list[Slice] = []
+        for number, part in enumerate(self._parts):
+            if not isinstance(stream := part.stream, FileStream):
+                return None
+            shared = stream.reading, part.split_in_force, part.evaluated_bytes, part.head_bytes
+            for extents in extents_by_slice(stream, size) or [[]]:
+                slices.append(Slice(len(slices), number, part.name, extents, *shared))
+        for slice_ in slices:
+            slice_.total = len(slices)
+        if numbered or self._is_sampled or self._parts[0].max_bytes:
+            self._share_out(slices, list(map_slices(Slice.lengths, slices)))
+        return slices
+
+    def _share_out(self, slices: list[Slice], lengths: list[Array]) -> None:
+        """Give each slice its share of the budget, from the lengths of all slices' documents."""
+        by_part = [[s.number for s in slices if s.part == number] for number in range(len(self._parts))]
+        choices = self._choose(lambda: [np.concatenate([lengths[n] for n in numbers]) for numbers in by_part])
+        documents = 0
+        for part, numbers, choice in zip(self._parts, by_part, choices, strict=True):
+            head_bytes = part.head_bytes
+            for number in numbers:
+                slice_, sizes = slices[number], lengths[number]
+                slice_.head_bytes, slice_.first_document = head_bytes, documents
+                if choice is not None:
+                    slice_.choice, choice = np.split(choice, [len(sizes)])
+                documents += int(np.sum(np.cumsum(sizes) <= head_bytes if slice_.choice is None else slice_.choice))
+                head_bytes -= int(sizes.sum())
+
+    def adopt(self, summaries: Iterable[SliceSummary]) -> None:
+        """Take the summaries of all slices, in order, in place of a pass: `statistics` and `heldout` then cost none."""
+        whole = reduce(add, summaries)
+        if whole.numbers != range(whole.total):
+            raise ValueError("a text needs the summaries of all its slices")
+        for number, part in enumerate(self._parts):
+            part.evaluated = whole.evaluated[number].documents()
+            part.report(whole.left_out[number])
+        statistics = CorpusStatistics(skipped=whole.skipped, bytes_by_source=whole.bytes_by_source)
+        for hashes in whole.hashes:
+            statistics.add_hashes(hashes)
+        self._keep(statistics)
+
     @property
     def size_hint(self) -> int | None:
+        """About how many bytes a pass gives, for progress bars."""
         sizes = [size for part in self._parts if (size := part.size_hint) is not None]
         if len(sizes) < len(self._parts):
             return self._subsample
@@ -127,21 +197,31 @@ class Text:
         part = self._parts[0]
         return bool(self._subsample or part.name or (part.max_bytes and part.sample == "uniform"))
 
-    @cached_property
-    def _choices(self) -> list[Array]:
-        return choose(self._parts, self._seed, balanced=self._balanced, subsample=self._subsample)
+    def _choose(self, lengths: Callable[[], list[Array]]) -> list[Array] | list[None]:
+        """For each part, which of its training documents the sample takes; or None, to take all of its head."""
+        if not self._is_sampled:
+            return [None] * len(self._parts)
+        if self._choices is None:
+            self._choices = choose(
+                self._parts, lengths(), self._seed, balanced=self._balanced, subsample=self._subsample
+            )
+        return self._choices
 
-    def _taken(self) -> Iterator[Strings]:
+    def _pass(self, *, held_out: bool = False) -> Iterator[FlaggedBatch]:
         statistics = CorpusStatistics()
-        for number, part in enumerate(self._parts):
-            choice = self._choices[number] if self._is_sampled else None
-            for (documents, source), hashes, training, in_reach in part.sift():
-                taken = training & in_reach
-                if choice is not None:
-                    taken[training], choice = np.split(choice, [np.count_nonzero(training)])
-                statistics.skipped += int(np.count_nonzero(in_reach & (documents.lengths == 0)))
-                statistics.add(batch := Batch(documents.where(taken), source), hashes[taken])
-                yield batch.documents
+        choices = self._choose(lambda: [training_lengths(part.batches()) for part in self._parts])
+        for part, choice in zip(self._parts, choices, strict=True):
+            in_head = True
+            for batch in chosen(part.batches(held_out=held_out), choice):
+                if in_head:
+                    statistics.add_hashes(batch.hashes[batch.training])
+                    statistics.skipped += batch.skipped
+                    statistics.bytes_by_source[batch.source] += int(batch.documents.lengths[batch.training].sum())
+                    in_head = bool(batch.in_head.all())
+                yield batch
+        self._keep(statistics)
+
+    def _keep(self, statistics: CorpusStatistics) -> None:
         if not statistics.documents:
             raise SuperexpError(f"{self._place}: {self._why_empty(statistics)}")
         self._statistics = statistics
@@ -152,10 +232,12 @@ class Text:
         return f"{self.setting}={path!r}" if path and self._subsample is None else self.setting
 
     def _why_empty(self, statistics: CorpusStatistics) -> str:
-        if any(len(part.lengths()) for part in self._parts):
+        if any(batch.training.any() for part in self._parts for batch in part.batches()):
             budget = "it" if self._subsample else "corpus.max_bytes"
             return f"no document fits the byte budget; raise {budget}, or set a smaller corpus.unit"
         if self._parts[0].is_all_held_out():
             return ALL_HELD_OUT
         hint = "; check the files, and corpus.column if they have columns" if self._source else ""
+        if self._parts[0].left_out and not statistics.skipped:
+            hint = f": {self._parts[0].left_out[0]}"
         return f"the corpus is empty ({statistics.skipped} null or empty texts){hint}"

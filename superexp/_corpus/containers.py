@@ -1,0 +1,167 @@
+"""Gets at the bytes inside compressed files and archives."""
+
+import io
+import lzma
+import shutil
+import stat
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePath, PurePosixPath
+from typing import IO, Any, NamedTuple, cast
+
+import pyarrow as pa
+import zstandard
+
+from superexp._runtime.errors import SuperexpError, one_line
+
+_COMPRESSIONS = {
+    ".gz": "gzip",
+    ".bz2": "bz2",
+    ".zst": "zstd",
+    ".zstd": "zstd",
+    ".xz": "xz",
+    ".lzma": "xz",
+    ".lz4": "lz4",
+}
+_COMPRESSED_TARS = {".tgz": "gzip", ".tbz": "bz2", ".tbz2": "bz2", ".txz": "xz", ".tzst": "zstd"}
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_LONGEST_ZSTD_WINDOW = 1 << 31  # As `zstd --long=31` writes.
+_ZSTD_INPUT_BYTES = 1 << 13  # Small, for they may stand for 30,000 times as many.
+_COPY_BYTES = 1 << 16
+_DAMAGE = (
+    *(OSError, EOFError, lzma.LZMAError, zlib.error, zstandard.ZstdError, pa.ArrowException),
+    *(tarfile.TarError, zipfile.BadZipFile, NotImplementedError, RecursionError),
+)
+
+
+class File(NamedTuple):
+    """An open file, a stretch of one, or a member of an archive."""
+
+    name: str  # As messages call it.
+    stream: IO[bytes]
+    can_seek: bool = False
+    is_whole: bool = True
+
+
+class Member(NamedTuple):
+    """An entry of an archive. Its stream is None for a link, and can be read only until the next entry is taken."""
+
+    path: PurePosixPath
+    stream: IO[bytes] | None
+
+
+@contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Turn the faults of a damaged or unreadable file into one line that names it."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise SuperexpError(f"{place}: cannot be read ({one_line(error)}); mend it, or leave it out") from None
+
+
+def compression_of(path: PurePath) -> str | None:
+    """The compression that the file's last ending stands for."""
+    return _COMPRESSIONS.get(path.suffix.lower()) or _COMPRESSED_TARS.get(path.suffix.lower())
+
+
+def format_of(path: PurePath) -> str:
+    """The file's ending in lower case, under any compression."""
+    if path.suffix.lower() in _COMPRESSED_TARS:
+        return ".tar"
+    return (PurePath(path.stem) if compression_of(path) else path).suffix.lower()
+
+
+class _Blocks(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks, self._rest = filter(None, blocks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
+
+
+def byte_range(stream: IO[bytes], start: int, stop: int) -> IO[bytes]:
+    """A stretch of a file, as a file."""
+    stream.seek(start)
+    blocks = (stream.read(min(_COPY_BYTES, stop - place)) for place in range(start, stop, _COPY_BYTES))
+    return io.BufferedReader(_Blocks(blocks))
+
+
+def _zstd_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Arrow's reader refuses long windows, and zstandard's own takes a truncated file for a whole one."""
+    decompressor, frame = zstandard.ZstdDecompressor(max_window_size=_LONGEST_ZSTD_WINDOW), None
+    while compressed := stream.read(_ZSTD_INPUT_BYTES):
+        while compressed:
+            if frame is None or frame.eof:
+                frame = decompressor.decompressobj()
+            yield frame.decompress(compressed)
+            compressed = frame.unused_data
+    if frame is not None and not frame.eof:
+        raise EOFError("the compressed data ends too soon")
+
+
+def refuse_lfs_pointer(file: File) -> None:
+    """A repository cloned without Git LFS has a few lines of text in place of each large file."""
+    if cast(io.BufferedReader, file.stream).peek(len(_LFS_POINTER)).startswith(_LFS_POINTER):
+        raise SuperexpError(f"{file.name}: is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`")
+
+
+def decompressed(file: File) -> File:
+    """The file's content, by the ending of its name."""
+    match compression_of(PurePath(file.name)):
+        case None:
+            return file
+        case "xz":
+            return File(file.name, cast(IO[bytes], lzma.open(file.stream)))
+        case "zstd":
+            return File(file.name, io.BufferedReader(_Blocks(_zstd_blocks(file.stream))))
+        case compression:
+            return File(file.name, pa.input_stream(file.stream, compression=compression))
+
+
+@contextmanager
+def seekable(file: File) -> Iterator[IO[bytes]]:
+    """The file's own stream if it can seek, or else a temporary copy."""
+    if file.can_seek:
+        yield file.stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file.stream, copy)
+        copy.seek(0)
+        yield copy
+
+
+def tar_members(file: File) -> Iterator[Member]:
+    """The files of a tar archive in the order stored, which is the only one that needs no unpacking."""
+    with tarfile.open(fileobj=file.stream, mode="r|*", bufsize=_COPY_BYTES) as archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # Or it keeps every entry.
+            if not entry.isdir():
+                yield Member(PurePosixPath(entry.name), archive.extractfile(entry) if entry.isfile() else None)
+        # `tarfile` stops in silence at a damaged or missing header. A whole archive has only zeros from here on.
+        rest = iter(lambda: archive.fileobj.read(_COPY_BYTES), b"")
+        if {any(block) for block in rest} != {False}:
+            raise tarfile.ReadError("it is cut short, or goes on after a damaged entry")
+
+
+def zip_members(file: File) -> Iterator[Member]:
+    """The files of a zip archive in the order that its unpacked folder would be read in."""
+    with seekable(file) as stream, zipfile.ZipFile(stream) as archive:
+        entries = [(PurePosixPath(entry.filename.replace("\\", "/")), entry) for entry in archive.infolist()]
+        for path, entry in sorted(entries, key=lambda pair: pair[0]):
+            if entry.flag_bits & 1:
+                raise SuperexpError(f"{file.name}: is protected by a password; unpack it first")
+            if stat.S_ISLNK(entry.external_attr >> 16):
+                yield Member(path, None)
+            elif not entry.filename.endswith(("/", "\\")):
+                with archive.open(entry) as member:
+                    yield Member(path, member)

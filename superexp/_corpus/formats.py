@@ -1,0 +1,77 @@
+"""Reads a file by the format that its ending names, and an archive member by member."""
+
+from collections.abc import Callable, Iterator
+from pathlib import PurePath
+
+from superexp._corpus.containers import (
+    File,
+    blaming,
+    decompressed,
+    format_of,
+    refuse_lfs_pointer,
+    tar_members,
+    zip_members,
+)
+from superexp._corpus.json_text import read_json, read_json_lines
+from superexp._corpus.left_out import LeftOut
+from superexp._corpus.plain_text import read_plain_text
+from superexp._corpus.reading import Reading
+from superexp._corpus.tables import read_arrow, read_parquet, read_separated
+from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError
+
+PLAIN_TEXT = (".txt", ".md", ".rst")
+JSON_LINES = (".jsonl", ".ndjson")
+_RECORD_READERS: dict[str, Callable[[File, Reading, LeftOut], Iterator[Strings]]] = {
+    **dict.fromkeys(JSON_LINES, read_json_lines),
+    ".json": read_json,
+    ".csv": read_separated,
+    ".tsv": read_separated,
+    ".parquet": read_parquet,
+    ".arrow": read_arrow,
+    ".feather": read_arrow,
+}
+ARCHIVES = {".tar": tar_members, ".zip": zip_members}
+ENDINGS = (*PLAIN_TEXT, *_RECORD_READERS, *ARCHIVES)
+
+_DEEPEST_ARCHIVE = 4  # An archive can be made to hold itself.
+_CLUTTER = {".git", ".hg", ".svn", ".cache", ".ipynb_checkpoints", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS"}
+
+
+def is_clutter(path: PurePath, *, is_folder: bool = False) -> bool:
+    """Whether a tool put it there, so that nobody would miss it. `path` is relative to a folder or an archive."""
+    if any(part in _CLUTTER or part.startswith(("._", "__MACOSX")) for part in path.parts):
+        return True
+    return path.name.startswith(".") and not is_folder and format_of(path) not in ENDINGS
+
+
+def reason_to_leave(path: PurePath) -> str | None:
+    """Why a folder or an archive does not give this file: "hidden", or its unknown ending. None if it does."""
+    if any(part.startswith(".") and part != ".." for part in path.parts):
+        return "hidden"
+    return None if format_of(path) in ENDINGS else format_of(path) or "without an ending"
+
+
+def _read_archive(archive: File, kind: str, reading: Reading, left_out: LeftOut, depth: int) -> Iterator[Strings]:
+    if depth == _DEEPEST_ARCHIVE:
+        raise SuperexpError(f"{archive.name}: archives are nested more than {_DEEPEST_ARCHIVE} deep; unpack them")
+    for path, stream in ARCHIVES[kind](archive):
+        if is_clutter(path):
+            continue
+        if (reason := reason_to_leave(path)) or stream is None:
+            left_out.members[reason or "linked"] += 1
+        else:
+            yield from read_file(File(f"{archive.name}/{path}", stream), reading, left_out, depth + 1)
+
+
+def read_file(file: File, reading: Reading, left_out: LeftOut, depth: int = 0) -> Iterator[Strings]:
+    """The documents of a file that lies inside `depth` archives. One of no known format is plain text."""
+    with blaming(file.name):
+        refuse_lfs_pointer(file)
+        kind, content = format_of(PurePath(file.name)), decompressed(file)
+        if kind in ARCHIVES:
+            yield from _read_archive(content, kind, reading, left_out, depth)
+        elif kind in _RECORD_READERS:
+            yield from _RECORD_READERS[kind](content, reading, left_out)
+        else:
+            yield from read_plain_text(content, reading)
