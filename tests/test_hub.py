@@ -173,6 +173,7 @@ def test_the_cache_follows_every_file_that_is_read(tmp_path, monkeypatch, way):
     patterns = {"hidden": ".data/train.jsonl", "absolute": str(file), "above": "../outside/train.jsonl"}
     if way == "linked folder":
         (folder / "data").symlink_to(file.parent)
+        file = file.with_name("train-00000-of-00001.jsonl")
     elif way == "linked file":
         (folder / "train.jsonl").symlink_to(file)
     elif way == "zipped":
@@ -212,10 +213,11 @@ def test_nested_columns_and_a_range_of_their_rows(tmp_path, datasets, kind):
 def test_what_datasets_would_pass_over_is_reported(tmp_path, minipile):
     write(tmp_path / "mixed" / "a.jsonl", json_lines([{"text": "a"}] * 20 + [{"body": "b"}] * 180))
     write(tmp_path / "mixed" / "b.txt", "plain")
+    (tmp_path / "mixed" / "more").symlink_to(save(tmp_path / "elsewhere" / "c.jsonl", ["linked"]).parent)
     write(tmp_path / "mixed" / "README.md", "About it.")
     found, (files, records) = read_and_warnings(tmp_path / "mixed", kind="hub")
     assert found == ["a"] * 20
-    assert "left out 1 file (1 .txt)" in files
+    assert "left out 2 files (1 .jsonl, 1 .txt)" in files
     assert "left out 180 of 200 records" in records
     assert read_and_warnings(minipile, kind="hub")[1] == []
 

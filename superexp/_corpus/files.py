@@ -41,13 +41,15 @@ def _saved_shards(folder: Path) -> list[Path]:
         raise SuperexpError(f"{folder / 'state.json'}: does not list the dataset's files; save it again") from None
 
 
-def _in_folder(folder: Path, split: str, ancestors: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, str | None]]:
+def files_under(
+    folder: Path, split: str, ancestors: frozenset[Path] = frozenset()
+) -> Iterator[tuple[Path, str | None]]:
     """Each file under a folder, with the reason to leave it out if there is one."""
     if (folder / "dataset_dict.json").is_file():
         if not (folder / split).is_dir():
             splits = ", ".join(sorted(path.name for path in folder.iterdir() if path.is_dir()))
             raise SuperexpError(f"{folder}: no split {split!r}; set corpus.split to one of {splits}")
-        yield from _in_folder(folder / split, split)
+        yield from files_under(folder / split, split)
     elif _is_saved_split(folder):
         yield from ((shard, None) for shard in _saved_shards(folder))
     elif folder.resolve() not in ancestors:
@@ -60,7 +62,7 @@ def _in_folder(folder: Path, split: str, ancestors: frozenset[Path] = frozenset(
             elif path.name.startswith("."):
                 yield path, "hidden folder"
             else:
-                yield from _in_folder(path, split, ancestors | {folder.resolve()})
+                yield from files_under(path, split, ancestors | {folder.resolve()})
 
 
 def local_path(path: str) -> Path:
@@ -83,7 +85,9 @@ def find_files(path: str, split: str, setting: str) -> Found:
     """A folder gives the files of known formats under it. A file that is named, or matched by a glob, always counts."""
     with blaming(f"{setting}={path!r}"):
         matches = _matches(path)
-        seen = [pair for match in matches for pair in (_in_folder(match, split) if match.is_dir() else [(match, None)])]
+        seen = [
+            pair for match in matches for pair in (files_under(match, split) if match.is_dir() else [(match, None)])
+        ]
     files = dict.fromkeys(file for file, reason in seen if reason is None)
     others = Counter({file: reason for file, reason in seen if reason and file not in files}.values())
     if not matches:

@@ -18,8 +18,8 @@ import pyarrow as pa
 from superexp._corpus.batches import rebatch
 from superexp._corpus.columns import column_texts
 from superexp._corpus.containers import File, blaming, decompressed, format_of, refuse_lfs_pointer
-from superexp._corpus.files import Snapshot, find_files, is_saved_dataset, local_path
-from superexp._corpus.formats import PLAIN_TEXT, is_clutter
+from superexp._corpus.files import Snapshot, files_under, find_files, is_saved_dataset, local_path
+from superexp._corpus.formats import PLAIN_TEXT
 from superexp._corpus.left_out import LeftOut, listing
 from superexp._corpus.reading import Reading, utf8_blocks
 from superexp._corpus.streams import SpooledStream, Stream
@@ -158,16 +158,15 @@ def _check_start(path: Path, options: dict[str, Any]) -> None:
                 raise SuperexpError(str(error).replace("corpus.encoding", "corpus.options.encoding")) from None
 
 
-def _notices(read: list[Path], dataset: _Dataset) -> tuple[str, ...]:
-    """Of the files in a folder, `datasets` reads those of the commonest format, and says nothing of the others."""
-    known, formats = set(map(Path, dataset.places(of_all_splits=True))), set(map(format_of, read))
-    beside = (path for folder in {file.parent for file in read} for path in folder.iterdir() if path.is_file())
-    others = Counter(
-        format_of(path)
-        for path in beside
-        if path not in known and path.name not in _CARDS and not is_clutter(Path(path.name))
-        if format_of(path) not in ("", *formats)
-    )
+def _notices(folder: Path, dataset: _Dataset) -> tuple[str, ...]:
+    """Left to choose, `datasets` passes over linked folders, rarer formats, and files that it finds no split for."""
+    in_a_split = set(map(Path, dataset.places(of_all_splits=True)))
+    with blaming(folder):
+        others = Counter(
+            reason or format_of(path)
+            for path, reason in files_under(folder, "train")
+            if path not in in_a_split and path.name not in (*_CARDS, "LICENSE")
+        )
     return (f"left out {listing(others)}; name them in corpus.data_files, or use corpus=files",) if others else ()
 
 
@@ -210,7 +209,8 @@ class HubRequest:
         cards = [folder / name for name in _CARDS if (folder / name).is_file()]
         names = [os.path.relpath(file, folder) for file in files + cards]
         stream = self._stream(dataset.rows(), files + cards, names if len(files) == len(dataset.places()) else None)
-        stream.notices = () if self.arguments["data_files"] else _notices(files, dataset)
+        if not self.arguments["data_files"] and not any(b"data_files" in card.read_bytes() for card in cards):
+            stream.notices = _notices((folder / (self.arguments.get("data_dir") or "")).resolve(), dataset)
         return stream
 
     def _open_on_hub(self, setting: str) -> Stream:
