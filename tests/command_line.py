@@ -6,10 +6,11 @@ import os
 import resource
 import runpy
 import shutil
+import sqlite3
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from multiprocessing import forkserver
 from pathlib import Path
@@ -44,12 +45,17 @@ def _empty_store():
     return folder
 
 
+def give_store(folder):
+    if not (folder / "runs").exists():
+        shutil.copytree(_empty_store().name, folder / "runs")
+
+
 class Command:
     """Unless it is to start `bare`, its folder gets an empty MLflow store, which would take seconds to make."""
 
     def __init__(self, folder, *arguments, module="superexp", environment=(), largest_file=None, bare=False):
-        if not bare and not (folder / "runs").exists():
-            shutil.copytree(_empty_store().name, folder / "runs")
+        if not bare:
+            give_store(folder)
         self._logs = tempfile.TemporaryDirectory()
         for name in ("out", "err"):
             Path(self._logs.name, name).touch()
@@ -99,6 +105,19 @@ def refusal(folder, *arguments, **options):
     (line,) = run(folder, *arguments, status=1, **options).err.splitlines()
     assert line.startswith("error: ")
     return line
+
+
+def files_in(folder):
+    return {str(file.relative_to(folder)): file.is_file() and file.read_bytes() for file in folder.rglob("*")}
+
+
+def released_project(folder):
+    """The first release's run folder and store, moved to a new place."""
+    released = Path(__file__).parent / "released/version-1"
+    shutil.copytree(released, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("tokenizers"))
+    with closing(sqlite3.connect(folder / "runs/mlflow.db")) as database:
+        database.executescript("PRAGMA synchronous = OFF;" + (released / "runs/mlflow.sql").read_text())
+    return folder
 
 
 def metrics_of(run_folder):

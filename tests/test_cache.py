@@ -7,8 +7,10 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from corpus_files import documents, save, text_of, train_on, write
 
@@ -238,3 +240,16 @@ def test_the_command_shows_and_clears(cache):
     assert command() == f"{cache_folder()}: 1 entries, 8.0 kB\n"
     assert command("--clear") == f"{cache_folder()}: 0 entries, 0 bytes\n"
     assert not cache.entries()
+
+
+def test_no_open_file_is_renamed_or_replaced_for_windows_refuses_that(cache, monkeypatch):
+    rename = Path.replace
+
+    def as_on_windows(source, target):
+        assert not {str(source), str(target)} & {file.path for file in psutil.Process().open_files()}
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    assert cache.fetch("key", with_numbers(3))[0].tolist() == [0, 1, 2]
+    cache.entries()[0][0].write_bytes(b"damaged")
+    assert cache.fetch("key", with_numbers(2))[0].tolist() == [0, 1]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from numba.core import event
+from numba.core import event, registry
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
@@ -20,8 +20,14 @@ class _Notice(event.Listener):  # type: ignore[misc]
         pass
 
 
+def load_compiler() -> None:
+    """Do now the half second of imports that Numba would do at the first kernel."""
+    registry.cpu_target.target_context.refresh()
+
+
 @contextmanager
 def announced(say: Callable[[str], None]) -> Iterator[None]:
+    """Say once if a kernel is compiled inside the block."""
     with event.install_listener("numba:compile", _Notice(say)):
         yield
 

@@ -11,6 +11,7 @@ _SECRET_KEY = re.compile(
 
 
 def refuse_credentials(key: str, value: str) -> None:
+    """Raise if the key is that of a secret, or the value is a URI with a password."""
     if _SECRET_KEY.search(key) or without_credentials(value) != value:
         raise SuperexpError(
             f"{without_credentials(key)} holds a credential, and settings are saved with the run; give it in the "

@@ -3,6 +3,7 @@
 `run_job` is the way in. The training and the measuring themselves are in run.py.
 """
 
+import importlib
 import os
 import shlex
 import signal
@@ -81,9 +82,10 @@ def _supervise(job: "Job") -> Outcome:
 
 
 def _preload(launch: Launch) -> None:
-    """What every job needs is loaded once, and inherited."""
-    import superexp._experiment.run  # noqa: F401
-
+    """What every job needs is loaded once, and inherited. That saves each job over a second."""
+    for module in ("superexp._experiment.run", "scipy.stats", "matplotlib.backends.backend_agg"):
+        importlib.import_module(module)
+    compiling.load_compiler()
     Store(launch.location)
 
 

@@ -25,6 +25,7 @@ _TOKEN_STYLES = ["black on #BFE0F5", "black on #FFE0B3", "black on #C8EBCB", "bl
 
 
 def say(message: str, style: str = "") -> None:
+    """Print one line to standard error."""
     err.print(printable(message), style=style)
 
 
@@ -40,6 +41,8 @@ def _amount(done: int, unit: Unit) -> str:
 
 
 class Bars(Progress):
+    """For a terminal that one job has to itself."""
+
     @contextmanager
     def step(self, title: str, total: int | None, unit: Unit) -> Iterator[Advance]:
         columns = progress.BarColumn(), "{task.fields[amount]}", progress.TimeElapsedColumn()
@@ -80,8 +83,8 @@ class Lines(Progress):
 
 
 @contextmanager
-def warnings_shown(heard: list[str], prefix: str = "") -> Iterator[None]:
-    """Print each of superexp's warnings once, in one line, and keep it in `heard`."""
+def warnings_shown(shown: list[str], prefix: str = "") -> Iterator[None]:
+    """Print each of superexp's warnings once, in one line, and keep it in `shown`."""
     with warnings.catch_warnings():
         warnings.simplefilter("always", SuperexpWarning)
         others = warnings.showwarning
@@ -89,8 +92,8 @@ def warnings_shown(heard: list[str], prefix: str = "") -> Iterator[None]:
         def show(message: Warning | str, category: type[Warning], *place: Any, **options: Any) -> None:
             if not issubclass(category, SuperexpWarning):
                 others(message, category, *place, **options)
-            elif str(message) not in heard:
-                heard.append(str(message))
+            elif str(message) not in shown:
+                shown.append(str(message))
                 say(f"{prefix}warning: {message}", "yellow")
 
         warnings.showwarning = show

@@ -9,6 +9,8 @@ Unit = Literal["bytes", "tokens"]
 
 
 class Progress:
+    """This base class shows nothing."""
+
     @contextmanager
     def step(self, title: str, total: int | None, unit: Unit) -> Iterator[Advance]:
         """Yield a function to call with each amount of work done."""
