@@ -25,7 +25,7 @@ from superexp._tracking.store import Store
 
 __all__: list[str] = []
 
-_GROUPS = ("algo", "corpus", "pretokenizer")
+_GROUPS = ("algo", "corpus", "pretokenizer", "probe")
 _VARIES = re.compile(r"(_seconds|_mb|^cache_hits)$")
 _MOST_LISTED = 4
 

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from corpus_files import documents, save, text_of, train_on, write
 
-from superexp import BPE, BoundlessBPE, SuperBPE, SuperexpWarning, _cache
+from superexp import BPE, BoundlessBPE, SuperBPE, SuperexpWarning
 from superexp._corpus.heldout import Split
 from superexp._runtime.cache import Cache, cache_folder
 from superexp._runtime.progress import Progress
@@ -120,7 +120,7 @@ def test_a_seed_that_picks_nothing_is_not_in_the_key(corpus):
 
 def test_new_code_does_not_use_old_entries(cache, monkeypatch):
     cache.fetch("key", with_numbers(1))
-    monkeypatch.setattr(_cache, "code_version", lambda: "next")
+    monkeypatch.setattr("superexp._runtime.cache.code_version", lambda: "next")
     assert cache.fetch("key", with_numbers(2))[0].tolist() == [0, 1]
 
 

@@ -60,7 +60,7 @@ FATED = ["algo=bpe", "algo._target_=plugin.Fated"]
 @pytest.fixture
 def corpus(tmp_path, speeches):
     (tmp_path / "plugin.py").write_text(PLUGIN)
-    return [*small_corpus(tmp_path, speeches), "vocab=300"]
+    return [*small_corpus(tmp_path, speeches), "vocab=300", "corpus.heldout=0"]
 
 
 def endings(folder):
@@ -141,15 +141,13 @@ def test_a_signal_during_the_imports_gets_one_line(tmp_path, number):
         assert (command.stderr.read(), command.wait()) == ("stopped\n", 128 + number)
 
 
-def test_ctrl_c_on_a_parallel_sweep_gets_one_line(tmp_path, corpus):
-    jobs = ["+algo.fate=wait", "seed=0,1", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
-    with launched(tmp_path, "-m", *corpus, *FATED, *jobs) as sweep:
-        waiting_job(tmp_path, sweep)
+def test_ctrl_c_while_a_launchers_workers_start_gets_one_line(tmp_path, corpus):
+    with launched(tmp_path, "-m", *corpus, "seed=0,1", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2") as sweep:
+        while sum(child.cpu_times().user > 0.3 for child in psutil.Process(sweep.pid).children()) < 2:
+            assert sweep.poll() is None, sweep.stderr.read()
+            time.sleep(0.02)
         os.killpg(sweep.pid, signal.SIGINT)
-        said = sweep.stderr.read()
-    assert (said.splitlines()[-1], sweep.returncode) == ("stopped", 130)
-    assert "Traceback" not in said
-    assert "failed" not in said
+        assert (sweep.stderr.read(), sweep.wait()) == ("stopped\n", 130)
 
 
 def test_a_glob_sweeps_over_a_group(tmp_path, corpus):
@@ -171,7 +169,7 @@ def test_a_second_run_into_a_folder_in_use_is_refused(tmp_path, corpus):
     (tmp_path / "go").touch()
     first.end()
     assert metrics_of(tmp_path / "run")["vocab_size"] == len(superexp.load(tmp_path / "run").vocab) == 300
-    assert [logged.info.run_name for logged in runs_in(client_of(tmp_path))] == ["bpe-300-speeches fate=wait"]
+    assert [logged.info.run_name for logged in runs_in(client_of(tmp_path))] == ["bpe-300-speeches heldout=0 fate=wait"]
 
 
 def test_a_config_that_hydra_would_ignore_is_refused_and_a_renamed_copy_works(tmp_path, corpus):

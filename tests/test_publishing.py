@@ -10,6 +10,11 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from command_line import metrics_of, small_corpus
 
+from superexp import SuperexpError
+from superexp._experiment import publishing
+from superexp._experiment.settings import HubChoice
+from superexp._tracking.record import Record
+
 TOKEN = "hf_hunter2"
 
 
@@ -93,7 +98,8 @@ def test_a_public_repository_is_refused_before_training_and_again_at_the_push(hu
     hub.private = hub.private_when_pushed = False
     (line,) = push(tmp_path, speeches, "export.push_to_hub=words").stderr.splitlines()
     assert "ann/words exists and is public" in line
-    hub.private = None  # Somebody creates it while we train.
-    assert "exists and is public" in push(tmp_path, speeches).stderr.splitlines()[-1]
-    assert (tmp_path / "run/metrics.json").exists()
+    monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.address)
+    (tmp_path / "tokenizer").mkdir()
+    with pytest.raises(SuperexpError, match="exists and is public"):  # As if it had been created during the training.
+        publishing.push(HubChoice(push_to_hub="ann/words"), Record("", "", {}, {}), tmp_path)
     assert hub.files is None

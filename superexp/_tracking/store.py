@@ -120,7 +120,7 @@ class Store:
 
         now, run_id = int(1000 * time.time()), record.run_id
         series = {key: [(0, value)] for key, value in record.metrics.items()}
-        series |= {CURVE: record.details.curve} | vars(record.details).get("series", {})
+        series |= {CURVE: record.details.curve} | record.details.series
         metrics = [Metric(key, value, now, step) for key, points in series.items() for step, value in points]
         tags = record.tags | ({"warnings": "\n".join(record.warnings)} if record.warnings else {})
         with talking_to(self.location):
