@@ -1,0 +1,1 @@
+"""Passes over a text on the workers of a Dask cluster."""
