@@ -68,7 +68,7 @@ def test_the_key_is_the_content_and_not_the_name_size_or_time(cache, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:the text ran out of pairs")
 @pytest.mark.parametrize(
-    ("algorithm", "recipe"),
+    ("algorithm", "settings"),
     [
         (BPE(min_count=40), {}),
         (BPE(convention="boundless"), {}),
@@ -80,11 +80,11 @@ def test_the_key_is_the_content_and_not_the_name_size_or_time(cache, tmp_path):
         (BPE(), {"special_tokens": ["the"]}),
     ],
 )
-def test_every_setting_of_the_training_is_in_the_key(cache, corpus, algorithm, recipe):
+def test_every_setting_of_the_training_is_in_the_key(cache, corpus, algorithm, settings):
     first = train_on(text_of(corpus), BPE(), cache, vocab=400)
-    plain = train_on(text_of(corpus), algorithm, **{"vocab": 400} | recipe)
+    plain = train_on(text_of(corpus), algorithm, **{"vocab": 400} | settings)
     assert plain.vocab != first.vocab
-    assert_same(train_on(text_of(corpus), algorithm, cache, **{"vocab": 400} | recipe), plain)
+    assert_same(train_on(text_of(corpus), algorithm, cache, **{"vocab": 400} | settings), plain)
 
 
 @pytest.mark.filterwarnings("ignore:source .* less than its share")
@@ -137,8 +137,8 @@ class CountedSteps(Progress):
 def test_a_sweep_over_transitions_scans_and_trains_stage_1_once(cache, corpus):
     resources = Resources(1, 10**12, steps := CountedSteps(), cache)
     for transition in (300, 500, 400):
-        cached = Training(text_of(corpus), TrainingSettings(vocab=600), resources)._run(SuperBPE(transition=transition))
-        assert_same(cached, train_on(text_of(corpus), SuperBPE(transition=transition), vocab=600))
+        cached = Training.run(SuperBPE(transition=transition), text_of(corpus), TrainingSettings(vocab=600), resources)
+        assert_same(cached.tokenizer, train_on(text_of(corpus), SuperBPE(transition=transition), vocab=600))
     assert steps.titles == {"Scanning": 1, "Merging": 1, "Scanning for stage 2": 1, "Stage 2": 3}
 
 

@@ -40,7 +40,7 @@ class Run:
             if self._settings.probe and not (self._texts.evaluation or self._texts.sets):
                 raise SuperexpError("the probe has no text to be measured on; set corpus.eval_path or corpus.heldout")
             tokenizer, _, texts, chunk_lengths = self._train()
-            clear_results(self._folder, set())
+            clear_results(self._folder)
             write_text(self._folder / CONFIG_FILE, config)
             tokenizer.save(self._folder / "tokenizer")
             with self._resources.progress.step("Measuring", None, "bytes"):

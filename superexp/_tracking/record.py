@@ -103,10 +103,9 @@ def _holds_another_result(folder: Path, config: str) -> bool:
     return saved.read_bytes() != config.encode() if saved.exists() else (folder / "tokenizer").exists()
 
 
-def clear_results(folder: Path, keep: set[str]) -> None:
+def clear_results(folder: Path) -> None:
     """Delete what a new result might not replace. Files that the user added stay."""
     plots = [f"plots/{name}.png" for name in ("bytes_per_token", "rank_frequency", "chunk_lengths", "learning_curve")]
     for name in (METRICS_FILE, RUN_FILE, "sample.txt", *plots):
-        if name not in keep:
-            (folder / name).unlink(missing_ok=True)
+        (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder / "tokenizer-approximate", ignore_errors=True)
