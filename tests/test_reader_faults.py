@@ -59,6 +59,19 @@ def test_a_missing_column_lists_those_present(tmp_path, kind):
     assert message.endswith("no column 'body'; set corpus.column to one of those present: 'id', 'text'")
 
 
+@pytest.mark.parametrize("place", [2, 300_002, reading.READ_BYTES - 1, reading.READ_BYTES, 700_002])
+@pytest.mark.parametrize("bad", [b"\xc3(", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xc0\xaf"])
+def test_a_bad_byte_is_placed_anywhere_in_a_long_file(tmp_path, place, bad):
+    good = b"abcd\n" * 160_000
+    message = refusal(write(tmp_path / "a.txt", good[:place] + bad + good[place:]))
+    assert f", line {place // 5 + 1} (byte {place}): not valid utf-8" in message
+
+
+@pytest.mark.parametrize("unit", ["line", "paragraph"])
+def test_lines_that_end_with_cr_alone_are_not_taken_for_one_line(tmp_path, unit):
+    assert "lines end with CR alone" in refusal(write(tmp_path / "a.txt", "one\r\rtwo\r"), unit=unit)
+
+
 def test_a_column_that_is_not_text(tmp_path):
     file = save(tmp_path / "a.parquet", ["a"])
     assert refusal(file, column="id") == f"{file}: column 'id' holds int64, not text; set corpus.column"

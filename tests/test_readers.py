@@ -146,6 +146,7 @@ def test_blocks_lose_no_byte_and_do_not_depend_on_the_reads(tmp_path, text, read
         ("a.json", '{"text": "NA"}\n{"text": "007"}\n'),
         ("a.json", '{"id": [1, 2], "text": ["NA", "007"]}'),
         ("a.json", '{"id": {"0": 1, "1": 2}, "text": {"0": "NA", "1": "007"}}'),
+        ("a.json", '{"first": {"text": "NA"}, "second": {"id": 2, "text": "007"}}'),
         ("a.json", '{"version": 1, "data": [{"text": "NA"}, {"text": "007"}]}'),
         ("a.csv", '\ufeff"text","id"\r\nNA,1\r\n007,2'),
         ("a.csv", "score;text\n1,5;NA\n2,5;007\n"),

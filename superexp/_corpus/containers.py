@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import os
 import shutil
 import stat
 import tarfile
@@ -63,16 +64,23 @@ def blaming(place: object) -> Iterator[None]:
         raise SuperexpError(f"{place}: cannot be read ({one_line(error)}); mend it, or leave it out") from None
 
 
-def compression_of(path: PurePath) -> str | None:
+def _stem_and_ending(path: PurePath | str) -> tuple[str, str]:
+    stem, ending = os.path.splitext(path)  # noqa: PTH122  Many times faster, which tells on many small files.
+    return stem, ending.lower()
+
+
+def compression_of(path: PurePath | str) -> str | None:
     """The compression that the file's last ending stands for."""
-    return _COMPRESSIONS.get(path.suffix.lower()) or _COMPRESSED_TARS.get(path.suffix.lower())
+    _, ending = _stem_and_ending(path)
+    return _COMPRESSIONS.get(ending) or _COMPRESSED_TARS.get(ending)
 
 
-def format_of(path: PurePath) -> str:
+def format_of(path: PurePath | str) -> str:
     """The file's ending in lower case, under any compression."""
-    if path.suffix.lower() in _COMPRESSED_TARS:
-        return ".tar"
-    return (PurePath(path.stem) if compression_of(path) else path).suffix.lower()
+    stem, ending = _stem_and_ending(path)
+    if ending in _COMPRESSIONS:
+        return _stem_and_ending(stem)[1]
+    return ".tar" if ending in _COMPRESSED_TARS else ending
 
 
 class _Blocks(io.RawIOBase):
@@ -117,7 +125,7 @@ def refuse_lfs_pointer(file: File) -> None:
 
 def decompressed(file: File) -> File:
     """The file's content, by the ending of its name."""
-    match compression_of(PurePath(file.name)):
+    match compression_of(file.name):
         case None:
             return file
         case "xz":

@@ -53,12 +53,12 @@ def files_under(
     elif _is_saved_split(folder):
         yield from ((shard, None) for shard in _saved_shards(folder))
     elif folder.resolve() not in ancestors:
-        for path in sorted(folder.iterdir()):
-            name, is_folder = Path(path.name), path.is_dir()
-            if is_clutter(name, is_folder=is_folder):
+        for path in sorted(folder.iterdir(), key=lambda path: os.path.normcase(path.name)):
+            is_folder = path.is_dir()
+            if is_clutter([path.name], is_folder=is_folder):
                 continue
             if not is_folder:
-                yield path, reason_to_leave(name)
+                yield path, reason_to_leave([path.name])
             elif path.name.startswith("."):
                 yield path, "hidden folder"
             else:
@@ -99,7 +99,7 @@ def find_files(path: str, split: str, setting: str) -> Found:
         )
     if special := next((file for file in files if not file.is_file()), None):
         raise SuperexpError(f"{setting}={path!r}: {special} is not a regular file, and a corpus is read more than once")
-    notice = f"left out {listing(others)}; to read those that are plain text, name them with a glob such as 'DIR/**/*'"
+    notice = f"left out {listing(others)}; name plain text of other endings with a glob, and save other formats as text"
     return Found(list(files), (notice,) if others else ())
 
 

@@ -1,7 +1,6 @@
 """Reads a file by the format that its ending names, and an archive member by member."""
 
-from collections.abc import Callable, Iterator
-from pathlib import PurePath
+from collections.abc import Callable, Iterator, Sequence
 
 from superexp._corpus.containers import (
     File,
@@ -38,27 +37,28 @@ _DEEPEST_ARCHIVE = 4  # An archive can be made to hold itself.
 _CLUTTER = {".git", ".hg", ".svn", ".cache", ".ipynb_checkpoints", "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS"}
 
 
-def is_clutter(path: PurePath, *, is_folder: bool = False) -> bool:
-    """Whether a tool put it there, so that nobody would miss it. `path` is relative to a folder or an archive."""
-    if any(part in _CLUTTER or part.startswith(("._", "__MACOSX")) for part in path.parts):
+def is_clutter(parts: Sequence[str], *, is_folder: bool = False) -> bool:
+    """Whether a tool put it there, so that nobody would miss it. `parts` are its path within a folder or an archive."""
+    if not parts or any(part in _CLUTTER or part.startswith(("._", "__MACOSX")) for part in parts):
         return True
-    return path.name.startswith(".") and not is_folder and format_of(path) not in ENDINGS
+    return parts[-1].startswith(".") and not is_folder and format_of(parts[-1]) not in ENDINGS
 
 
-def reason_to_leave(path: PurePath) -> str | None:
+def reason_to_leave(parts: Sequence[str]) -> str | None:
     """Why a folder or an archive does not give this file: "hidden", or its unknown ending. None if it does."""
-    if any(part.startswith(".") and part != ".." for part in path.parts):
+    if any(part.startswith(".") and part != ".." for part in parts):
         return "hidden"
-    return None if format_of(path) in ENDINGS else format_of(path) or "without an ending"
+    ending = format_of(parts[-1])
+    return None if ending in ENDINGS else ending or "without an ending"
 
 
 def _read_archive(archive: File, kind: str, reading: Reading, left_out: LeftOut, depth: int) -> Iterator[Strings]:
     if depth == _DEEPEST_ARCHIVE:
         raise SuperexpError(f"{archive.name}: archives are nested more than {_DEEPEST_ARCHIVE} deep; unpack them")
     for path, stream in ARCHIVES[kind](archive):
-        if is_clutter(path):
+        if is_clutter(path.parts):
             continue
-        if (reason := reason_to_leave(path)) or stream is None:
+        if (reason := reason_to_leave(path.parts)) or stream is None:
             left_out.members[reason or "linked"] += 1
         else:
             yield from read_file(File(f"{archive.name}/{path}", stream), reading, left_out, depth + 1)
@@ -68,7 +68,7 @@ def read_file(file: File, reading: Reading, left_out: LeftOut, depth: int = 0) -
     """The documents of a file that lies inside `depth` archives. One of no known format is plain text."""
     with blaming(file.name):
         refuse_lfs_pointer(file)
-        kind, content = format_of(PurePath(file.name)), decompressed(file)
+        kind, content = format_of(file.name), decompressed(file)
         if kind in ARCHIVES:
             yield from _read_archive(content, kind, reading, left_out, depth)
         elif kind in _RECORD_READERS:

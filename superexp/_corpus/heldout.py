@@ -48,9 +48,9 @@ class LowestHashes:
 
     def offer(self, documents: Strings, hashes: Array, eligible: Array) -> None:
         """Consider the documents that `eligible` flags."""
-        wanted = eligible & (hashes < np.uint64(self.ceiling)) & (documents.lengths <= self.max_bytes)
-        if not wanted.any():
+        if not eligible.any():
             return
+        wanted = eligible & (hashes < np.uint64(self.ceiling)) & (documents.lengths <= self.max_bytes)
         documents = documents.where(wanted)
         self.kept += zip(hashes[wanted].tolist(), documents.to_bytes(), strict=True)
         self.size += len(documents.data)

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -79,21 +79,29 @@ def _records(lines: Iterable[tuple[int, bytes]], name: str) -> Iterator[tuple[ob
             raise SuperexpError(f"{name}, line {number}: not valid JSON ({reason}); {remedy}") from None
 
 
+def _lines_of_rows(block: Block, rows: list[int], count: int) -> list[tuple[int, bytes]]:
+    """The numbered lines that some of a block's `count` records are on; none if values share lines or span them."""
+    breaks = np.flatnonzero(np.frombuffer(block.text, np.uint8) == ord("\n"))
+    starts, ends = np.append(0, breaks + 1), np.append(breaks, len(block.text))
+    filled: Sequence[int] = range(len(ends) - block.text.endswith(b"\n"))
+    if len(filled) != count:
+        filled = [line for line in filled if block.text[starts[line] : ends[line]].strip()]
+    wanted = [filled[row] for row in rows] if len(filled) == count else []
+    return [(block.line + line, block.text[starts[line] : ends[line]]) for line in wanted]
+
+
 def _texts_in_lines(block: Block, name: str, key: str, column: _Column) -> Strings:
     """Arrow parses the usual records. Python parses the others, to find their text or to say what is wrong."""
     cells = _parse_with_arrow(block.text, key)
-    column.seen |= cells is not None
-    if cells is not None and not cells.null_count:
-        # The lines are valid UTF-8 and Arrow refuses half a surrogate pair, so the texts need no second check.
-        return Strings.from_arrow(cells)
-    lines = [(number, line) for number, line in enumerate(block.text.split(b"\n"), block.line) if line.strip()]
     if cells is None:
+        lines = ((number, line) for number, line in enumerate(block.text.split(b"\n"), block.line) if line.strip())
         return Strings.of([text for record in _records(lines, name) for text in column.texts(*record)])
-    texts = Strings.from_arrow(cells)
-    if len(lines) != len(cells):  # Values share lines or span them, which only Arrow takes.
+    # The lines are valid UTF-8 and Arrow refuses half a surrogate pair, so the texts need no second check.
+    texts, column.seen = Strings.from_arrow(cells), True
+    if not cells.null_count:
         return texts
     blank = np.flatnonzero(texts.lengths == 0).tolist()
-    again = [column.texts(*record) for record in _records((lines[row] for row in blank), name)]
+    again = [column.texts(*record) for record in _records(_lines_of_rows(block, blank, len(cells)), name)]
     if all(found == [b""] for found in again):
         return texts
     by_row = dict(zip(blank, again, strict=True))
@@ -182,11 +190,13 @@ def _has_column(rows: object, column: str) -> bool:
 
 
 def _unwrapped(value: object, column: str) -> list[object]:
-    """The records in pandas' `{"text": {"0": "..."}}` or in `{"data": [{"text": "..."}]}`."""
+    """The records in `{"data": [{"text": ...}]}`, or in pandas' `{"text": {"0": ...}}` and `{"0": {"text": ...}}`."""
     if not isinstance(value, dict):
         return [value]
     if (step := first_step(value, column)) is None:
         tables = [rows for rows in value.values() if _has_column(rows, column)]
+        if value and all(isinstance(row, dict) and first_step(row, column) for row in value.values()):
+            return list(value.values())
         return tables[0] if len(tables) == 1 else [value]
     if isinstance(cells := value[step[0]], dict) and all(map(str.isdigit, cells)):
         return [{step[0]: cell} for cell in cells.values()]

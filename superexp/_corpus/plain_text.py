@@ -10,6 +10,7 @@ from superexp._corpus.batches import is_too_large, packed, too_large
 from superexp._corpus.containers import File
 from superexp._corpus.reading import Reading, whole_lines
 from superexp._kernels.strings import Strings
+from superexp._runtime.errors import SuperexpError
 
 _BLOCK_BYTES = 64_000
 
@@ -52,11 +53,18 @@ def _blocks(texts: Iterable[bytes]) -> Iterator[Strings]:
         yield Strings.of([rest])
 
 
+def _by_line(texts: Iterable[bytes], name: str) -> Iterator[Iterable[bytes]]:
+    for number, text in enumerate(texts):
+        if number == 0 and b"\n" not in text and b"\r" in text.rstrip():
+            raise SuperexpError(f"{name}: its lines end with CR alone; convert them to LF, or set corpus.unit=file")
+        yield io.BytesIO(text)
+
+
 def read_plain_text(file: File, reading: Reading) -> Iterator[Strings]:
     """Files and blocks keep every byte. Lines and paragraphs lose the line ends that separate them."""
     blocks = whole_lines(file, reading)
     texts = (block.text if reading.keep_crlf else _without_crlf(block.text) for block in blocks)
-    lines = chain.from_iterable(map(io.BytesIO, texts))
+    lines = chain.from_iterable(_by_line(texts, file.name))
     match reading.unit:
         case "block":
             batches = _blocks(texts)

@@ -3,9 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from pydantic import field_validator
 
 from superexp._corpus.batches import BATCH_BYTES, is_too_large, too_large
@@ -14,6 +16,7 @@ from superexp._runtime.errors import SuperexpError
 from superexp._runtime.settings import Settings
 
 READ_BYTES = 1 << 19
+_WORTH_ARROW_BYTES = 1 << 15
 
 Unit = Literal["block", "file", "paragraph", "line"]
 
@@ -80,6 +83,20 @@ def _line_ends(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # Faster than `bytes.count`.
 
 
+def _check_utf8(raw: bytes, decoder: codecs.IncrementalDecoder) -> None:
+    """Arrow checks a long block's whole lines, which is faster. The decoder takes the ends, and any fault."""
+    start, stop = raw.find(b"\n") + 1, raw.rfind(b"\n")
+    if stop - start > _WORTH_ARROW_BYTES:
+        buffers = [None, pa.py_buffer(np.array([start, stop], np.int64)), pa.py_buffer(raw)]
+        before = decoder.getstate()
+        with suppress(pa.ArrowInvalid, UnicodeError):
+            pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
+            decoder.decode(raw[:start] + raw[stop:])
+            return
+        decoder.setstate(before)
+    decoder.decode(raw, final=not raw)
+
+
 def _undecodable(name: str, encoding: str, error: UnicodeError, raw: bytes, line: int, end: int) -> SuperexpError:
     """The error for a block that starts on `line` and ends at byte `end`."""
     unread = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else end
@@ -103,8 +120,10 @@ def utf8_blocks(file: File, reading: Reading, *, has_header: bool = False) -> It
             raise SuperexpError(f"{file.name}: {list(_SIGNATURES.values())[(signature.lastindex or 1) - 1]}")
         position += len(raw)
         try:
-            decoded = decoder.decode(raw, final=not raw)
-            text = raw if unchanged else decoded.encode()
+            if unchanged:
+                _check_utf8(text := raw, decoder)
+            else:
+                text = decoder.decode(raw, final=not raw).encode()
         except UnicodeError as error:
             raise _undecodable(file.name, reading.encoding, error, raw, line, position) from None
         if (nul := text.find(b"\0")) >= 0 and ((nul_line := line + _line_ends(text[:nul])) == 1 or not has_header):

@@ -22,10 +22,11 @@ ALL_HELD_OUT = "every document was held out; set corpus.heldout=0, or a smaller 
 
 
 class FlaggedBatch(NamedTuple):
-    """A batch, and for each of its documents a hash and three flags. An empty document is on neither side."""
+    """A batch, with each document's length and hash and three flags. An empty document is on neither side."""
 
     documents: Strings
     source: str
+    lengths: Array
     hashes: Array
     held_out: Array
     training: Array
@@ -34,7 +35,7 @@ class FlaggedBatch(NamedTuple):
     @property
     def skipped(self) -> int:
         """How many null or empty texts were passed over."""
-        return int(np.count_nonzero(self.in_head & (self.documents.lengths == 0)))
+        return int(np.count_nonzero(self.in_head & (self.lengths == 0)))
 
 
 def flagged(batches: Iterable[Batch], split: Split, head_bytes: float, name: str | None) -> Iterator[FlaggedBatch]:
@@ -48,7 +49,7 @@ def flagged(batches: Iterable[Batch], split: Split, head_bytes: float, name: str
         training = ~held_out & (lengths > 0)
         in_head = np.cumsum(lengths * training) <= head_bytes
         head_bytes -= int(lengths[training].sum())
-        yield FlaggedBatch(documents, name or source, hashes, held_out, training, in_head)
+        yield FlaggedBatch(documents, name or source, lengths, hashes, held_out, training, in_head)
 
 
 def chosen(batches: Iterable[FlaggedBatch], choice: Array | None) -> Iterator[FlaggedBatch]:
@@ -62,7 +63,7 @@ def chosen(batches: Iterable[FlaggedBatch], choice: Array | None) -> Iterator[Fl
 
 def training_lengths(batches: Iterable[FlaggedBatch]) -> Array:
     """The length in bytes of each training document."""
-    return np.concatenate([np.zeros(0, np.int64), *(batch.documents.lengths[batch.training] for batch in batches)])
+    return np.concatenate([np.zeros(0, np.int64), *(batch.lengths[batch.training] for batch in batches)])
 
 
 @dataclass
@@ -146,11 +147,11 @@ class Part:
         for batch in flagged(batches, split, self.head_bytes, self.name):
             in_window = read + batch.documents.offsets[:-1] < window
             read += len(batch.documents.data)
-            if self.evaluated is None:
+            if self.evaluated is None and split.fraction:
                 lowest.offer(batch.documents, batch.hashes, batch.held_out & in_window)
                 if read >= window:
                     self.evaluated = lowest.documents()
-            yield batch._replace(held_out=batch.held_out & (in_window | batch.in_head))
+            yield batch if read < window else batch._replace(held_out=batch.held_out & (in_window | batch.in_head))
             if not (training and batch.in_head.all()) and not (held_out and split.fraction and read < window):
                 break
         else:

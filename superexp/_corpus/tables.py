@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
-from pathlib import PurePath
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -30,7 +29,7 @@ def _header(line: str, file: File, column: str, place: str) -> tuple[str, list[s
     """The separator that puts the column in the header, the names that it gives, and the column's place among them."""
     headers = {
         separator: [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-        for separator in ("\t,;|" if format_of(PurePath(file.name)) == ".tsv" else ",;\t|")
+        for separator in ("\t,;|" if format_of(file.name) == ".tsv" else ",;\t|")
     }
     exact = [(separator, column) for separator, names in headers.items() if column in names]
     alike = [(separator, name) for separator, names in headers.items() if (name := name_like(names, column))]

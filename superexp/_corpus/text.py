@@ -216,7 +216,7 @@ class Text:
                 if in_head:
                     statistics.add_hashes(batch.hashes[batch.training])
                     statistics.skipped += batch.skipped
-                    statistics.bytes_by_source[batch.source] += int(batch.documents.lengths[batch.training].sum())
+                    statistics.bytes_by_source[batch.source] += int(batch.lengths[batch.training].sum())
                     in_head = bool(batch.in_head.all())
                 yield batch
         self._keep(statistics)
