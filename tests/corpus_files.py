@@ -119,4 +119,4 @@ def refusal(path=None, **settings):
 
 
 def train_on(text, algorithm, cache=None, **recipe):
-    return Training(text, TrainingSettings(**recipe), Resources(1, 10**12, cache=cache))._run(algorithm)
+    return Training.run(algorithm, text, TrainingSettings(**recipe), Resources(1, 10**12, cache=cache)).tokenizer

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
 
@@ -164,16 +164,28 @@ class Text:
 
     def adopt(self, summaries: Iterable[SliceSummary]) -> None:
         """Take the summaries of all slices, in order, in place of a pass: `statistics` and `heldout` then cost none."""
-        whole = reduce(add, summaries)
+        statistics = CorpusStatistics()
+
+        def without_hashes(summary: SliceSummary) -> SliceSummary:
+            for hashes in summary.hashes:
+                statistics.add_hashes(hashes)
+            return replace(summary, hashes=[])
+
+        whole = reduce(add, map(without_hashes, summaries))
         if whole.numbers != range(whole.total):
             raise ValueError("a text needs the summaries of all its slices")
         for number, part in enumerate(self._parts):
             part.evaluated = whole.evaluated[number].documents()
             part.report(whole.left_out[number])
-        statistics = CorpusStatistics(skipped=whole.skipped, bytes_by_source=whole.bytes_by_source)
-        for hashes in whole.hashes:
-            statistics.add_hashes(hashes)
+        statistics.skipped, statistics.bytes_by_source = whole.skipped, whole.bytes_by_source
         self._keep(statistics)
+
+    @property
+    def bytes_on_disk(self) -> int | None:
+        """The size of all its files, whatever the budget. None unless it is all files."""
+        streams = [part.stream for part in self._parts if isinstance(part.stream, FileStream)]
+        files = [file for stream in streams for file in stream.snapshot.files]
+        return sum(file.stat().st_size for file in files) if len(streams) == len(self._parts) else None
 
     @property
     def size_hint(self) -> int | None:
