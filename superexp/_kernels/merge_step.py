@@ -19,7 +19,7 @@ from superexp._kernels.pair_index import (
 from superexp._kernels.pair_queue import PAIR_LEFT, PAIR_RIGHT, PAIR_SIZE, PAIR_START, drop_best, lower_best, peek_best
 from superexp._kernels.pair_table import ALONE, look_up
 from superexp._kernels.symbols import Sequences, join, place, prefetch_around, weight_at
-from superexp._kernels.vocabulary import ABSENT, LIVE, RESERVED, Guards, Vocabulary, add_token, token_length
+from superexp._kernels.vocabulary import ABSENT, LIVE, RESERVED, TOO_LONG, Guards, Vocabulary, add_token, token_length
 
 PAUSED, SIZE_REACHED, QUEUE_EMPTY, INDEX_STALE, NO_ROOM_FOR_TOKEN = range(5)  # Why `advance` returned.
 LIVE_TOKENS, NEXT_RANK = range(2)  # The elements of `Goal.progress`.
@@ -38,6 +38,7 @@ class Goal(NamedTuple):
     byte_ids: Array
     progress: Array  # LIVE_TOKENS, NEXT_RANK
     to_delete: Array  # The last merge's left and right token, each while it waits to be deleted, or else NO_TOKEN.
+    too_long: Array  # The first pair passed over for its length alone: (row of `steps`, left, right, count), or zeros.
 
 
 @inline
@@ -145,7 +146,7 @@ def _delete(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goa
 @kernel
 def advance(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goal, steps: Array) -> tuple[int, int]:
     """Take steps, written as the rows of a `MergeList`. Return their number, and why no more."""
-    queue, table, to_delete = index.queue, vocabulary.table, goal.to_delete
+    queue, table, to_delete, too_long = index.queue, vocabulary.table, goal.to_delete, goal.too_long
     taken = work = 0
     verified = -1  # A pair whose count in the queue is known to be true.
     while taken < len(steps) and work < _POSITIONS_PER_CALL:
@@ -175,7 +176,9 @@ def advance(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goa
         else:
             drop_best(queue)
             token = add_token(table, goal.guards, left, right)
-            if token >= 0 and vocabulary.status[token] != RESERVED:
+            if token == TOO_LONG and not too_long[3]:
+                too_long[0], too_long[1], too_long[2], too_long[3] = taken, left, right, count
+            elif token >= 0 and vocabulary.status[token] != RESERVED:
                 _merge(text, index, vocabulary, goal, pair, token, count)
                 _record(steps, taken, MERGE, left, right, token, count)
                 taken, verified = taken + 1, -1

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,15 @@ class MergeRule:
     deletion: Literal["bytes", "pair"] = "bytes"
 
 
+class TooLong(NamedTuple):
+    """The first merge that was not made, only because of `max_token_bytes`. Up to there, that limit changed nothing."""
+
+    after: int  # So many steps.
+    left: bytes
+    right: bytes
+    frequency: int
+
+
 def bytes_needed(symbols: int, size: int, rule: MergeRule) -> int:
     """An estimate of a `Merger`'s peak memory on so many symbols, those included."""
     position_bytes = 4 if symbols <= _NARROW_POSITIONS else 8
@@ -90,7 +99,9 @@ class Merger:
             byte_ids=start.byte_ids,
             progress=np.array([start.size, start.size]),
             to_delete=np.array([NO_TOKEN, NO_TOKEN]),
+            too_long=np.zeros(4, np.int64),
         )
+        self.too_long: TooLong | None = None
         self._floor: int | None = rule.min_count if self._revisable else None
         self._pairs_room = len(text.symbols) // 8
 
@@ -104,8 +115,6 @@ class Merger:
         """The steps that it started from, and those learned so far."""
         return MergeList(self._interner.strings.to_bytes(), np.concatenate(self._steps), self._start.initial)
 
-    history = merges
-
     def __iter__(self) -> Iterator[Array]:
         """Learn, and yield the new steps a few at a time."""
         index = None
@@ -113,6 +122,10 @@ class Merger:
             index = index or self._build_index()
             steps = np.empty((_STEPS_PER_CALL, 5), np.int64)
             taken, reason = merge_step.advance(self._text, index, self._vocabulary, self._goal, steps)
+            if self._goal.too_long.any() and not self.too_long:
+                row, left, right, count = self._goal.too_long.tolist()
+                parts = self._interner.strings.take(np.array([left, right])).to_bytes()
+                self.too_long = TooLong(sum(map(len, self._steps)) + row, parts[0], parts[1], count)
             self._steps.append(steps[:taken].copy())
             yield self._steps[-1]
             if reason == merge_step.SIZE_REACHED:

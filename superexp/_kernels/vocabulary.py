@@ -8,6 +8,7 @@ from superexp._kernels.jit import Array, i64, inline, subkernel
 ABSENT, LIVE, RESERVED = 0, 1, 2
 _SPACE, _COLON, _CR, _LF = b" :\r\n"
 UNLIMITED = 1 << 62
+FORBIDDEN, TOO_LONG = -1, -2  # In place of a new token. TOO_LONG means that no other guard is broken.
 
 
 class Vocabulary(NamedTuple):
@@ -50,6 +51,7 @@ def compare_bytes(data: Array, offsets: Array, first: int, second: int) -> int:
 
 @inline
 def _passes(guards: Guards, data: Array, start: int, end: int) -> bool:
+    """The guards other than the length."""
     words, previous = 0, _SPACE
     for position in range(start, end):
         byte = i64(data[position])
@@ -59,15 +61,17 @@ def _passes(guards: Guards, data: Array, start: int, end: int) -> bool:
         if not guards.cross_lines and previous in (_CR, _LF) and byte not in (_CR, _LF):
             return False
         previous = byte
-    return words <= guards.max_words and end - start <= guards.max_token_bytes
+    return words <= guards.max_words
 
 
 @subkernel
 def add_token(table: Table, guards: Guards, left: int, right: int) -> int:
-    """The id of the two tokens' joined bytes, or -1 if a guard forbids them. The table must have room."""
+    """The id of the two tokens' joined bytes, or else FORBIDDEN or TOO_LONG. The table must have room."""
     start = end = table.offsets[table.size[0]]
     for token in (left, right):
         for position in range(table.offsets[token], table.offsets[token + 1]):
             table.data[end] = table.data[position]
             end += 1
-    return intern(table, table.data, start, end) if _passes(guards, table.data, start, end) else -1
+    if not _passes(guards, table.data, start, end):
+        return FORBIDDEN
+    return intern(table, table.data, start, end) if end - start <= guards.max_token_bytes else TOO_LONG

@@ -1,7 +1,8 @@
 """A text cut at random."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -82,24 +83,41 @@ class WhitespaceCuts:
 RandomCuts = LengthCuts | WhitespaceCuts
 
 
+class _Cut(NamedTuple):
+    """The chunks of some consecutive batches, as a block of symbols for each, and how often each length was drawn."""
+
+    blocks: list[Array]
+    drawn: Array
+
+
+def _cut_batch(segmenter: Segmenter, cuts: RandomCuts, seed: int, first: int, documents: Strings) -> _Cut:
+    segments = segmenter.segment(documents)
+    owners = segments.documents[segments.specials < 0]
+    places = np.column_stack([first + owners, np.arange(len(owners)) - np.searchsorted(owners, owners)])
+    chunks, drawn = cuts.cut(segments.texts, seed, places)
+    return _Cut([lay_out(chunks, MergeList.of_bytes().byte_ids).astype(np.int16)], drawn)
+
+
+def _add_cuts(parts: Iterable[_Cut]) -> _Cut:
+    blocks, drawn = [], np.zeros(LONGEST_CHUNK + 1, np.int64)
+    for part in parts:
+        blocks += part.blocks
+        drawn += part.drawn
+    return _Cut(blocks, drawn)
+
+
 class Chunks(Counts):
     """Random chunks seldom repeat, so they are kept on disk as they come, as the tokens of their bytes."""
 
     def __init__(self, resources: Resources, text: Text, segmenter: Segmenter, cuts: RandomCuts, seed: int) -> None:
         super().__init__(resources)
-        byte_ids = MergeList.of_bytes().byte_ids
-
-        def cut(first: int, documents: Strings) -> tuple[Array, Array]:
-            segments = segmenter.segment(documents)
-            owners = segments.documents[segments.specials < 0]
-            places = np.column_stack([first + owners, np.arange(len(owners)) - np.searchsorted(owners, owners)])
-            chunks, drawn = cuts.cut(segments.texts, seed, places)
-            return lay_out(chunks, byte_ids).astype(np.int16), drawn
-
         self._blocks, self._symbols, drawn = Spool(), 0, np.zeros(LONGEST_CHUNK + 1, np.int64)
-        for block, lengths in resources.read(text, "Cutting", cut):
-            self._blocks.append(block)
-            self._symbols, drawn = self._symbols + len(block), drawn + lengths
+        work = partial(_cut_batch, segmenter, cuts, seed)
+        for part in resources.read(text, "Cutting", work, _add_cuts, numbered=True):
+            drawn += part.drawn
+            for block in part.blocks:
+                self._blocks.append(block)
+                self._symbols += len(block)
         self.lengths = cuts.lengths(drawn)
 
     def _batches(self) -> Iterator[Strings]:

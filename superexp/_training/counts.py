@@ -47,7 +47,7 @@ class Counts(ABC):
         """The distinct pieces, and their counts."""
 
     def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
-        """The pieces as the tokens of `start.pruned()`, ready for merging up to `size`. Refused if that will not fit."""
+        """The pieces as the tokens of `start.pruned()`, ready to merge up to `size`. Refused if that will not fit."""
         pieces, counts = self.distinct()
         self.resources.require(bytes_needed(len(pieces.data) + len(pieces), size, rule), self.stage)
         if not len(start.steps):

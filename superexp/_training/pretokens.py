@@ -1,8 +1,10 @@
 """The counts of a text under a pre-tokenizer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,25 +82,50 @@ class PieceTable:
         return ordered_map(expand, batches, threads)
 
 
+class _Counted(NamedTuple):
+    """The counts of some consecutive batches. Pieces are numbered as they first appear, wherever batches are cut."""
+
+    pieces: Strings
+    counts: Array
+    sequence_count: int
+    orders: list[tuple[Array, Array, Array]]  # As in `PieceTable`.
+
+
+def _count_batch(splitter: Splitter, in_order: bool, _: int, documents: Strings) -> _Counted:
+    pieces, sequences = splitter.split(documents)
+    interner, stream = distinct(pieces)
+    counted = _Counted(interner.strings, interner.counts, len(sequences), [])
+    if in_order:
+        narrow = stream.astype(np.uint16) if len(interner) <= 1 << 16 else stream
+        counted.orders.append((np.arange(len(interner)), narrow, last_pieces(pieces, sequences)))
+    return counted
+
+
+def _add_to(interner: Interner, part: _Counted) -> list[tuple[Array, Array, Array]]:
+    """Add the part's counts, and return its orders under the interner's numbers."""
+    numbers = interner.add(part.pieces, part.counts)
+    return [(numbers[own], stream, ends) for own, stream, ends in part.orders]
+
+
+def _add_counts(parts: Iterable[_Counted]) -> _Counted:
+    interner, sequence_count, orders = Interner(1 << 16), 0, []
+    for part in parts:
+        orders += _add_to(interner, part)
+        sequence_count += part.sequence_count
+    return _Counted(interner.strings, interner.counts, sequence_count, orders)
+
+
 def count_pieces(resources: Resources, text: Text, splitter: Splitter, stage: Stage, *, in_order: bool) -> PieceTable:
     """Read the text, or take its table from the cache."""
 
-    def count_batch(_: int, documents: Strings) -> tuple[Interner, int, list[Array]]:
-        pieces, sequences = splitter.split(documents)
-        interner, stream = distinct(pieces)
-        if not in_order:
-            return interner, len(sequences), []
-        narrow = stream.astype(np.uint16) if len(interner) <= 1 << 16 else stream
-        return interner, len(sequences), [narrow, last_pieces(pieces, sequences)]
-
     def fill(spool: Spool) -> None:
         everything, total = Interner(1 << 16), 0
-        for interner, sequences, order in resources.read(text, stage.title, count_batch):
-            resources.require(everything.growth(interner.strings), stage)
-            numbers = everything.add(interner.strings, interner.counts)
-            total += sequences
-            for array in (numbers, *order) if in_order else ():
-                spool.append(array)
+        for part in resources.read(text, stage.title, partial(_count_batch, splitter, in_order), _add_counts):
+            resources.require(everything.growth(part.pieces), stage)
+            total += part.sequence_count
+            for order in _add_to(everything, part):
+                for array in order:
+                    spool.append(array)
         for array in (np.array([total]), everything.strings.data, everything.strings.offsets, everything.counts):
             spool.append(array)
 

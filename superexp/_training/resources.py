@@ -1,9 +1,12 @@
-"""A job's threads, memory, progress display and cache. None of them changes a result."""
+"""A job's threads, memory, progress display, cache and cluster. None of them changes a result."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, TypeVar
 
+from superexp._cluster.cluster import Cluster
+from superexp._corpus.slices import Slice
 from superexp._corpus.text import Text
 from superexp._kernels.strings import Strings
 from superexp._runtime import memory
@@ -23,6 +26,18 @@ class Stage(NamedTuple):
     remedy: str = "corpus.max_bytes"
 
 
+def _numbered(batches: Iterable[Strings], first: int = 0) -> Iterator[tuple[int, Strings]]:
+    for batch in batches:
+        yield first, batch
+        first += len(batch)
+
+
+def _read_slice(
+    work: Callable[[int, Strings], _Result], add: Callable[[Iterable[_Result]], _Result], slice_: Slice
+) -> _Result:
+    return add(work(*item) for item in _numbered(slice_, slice_.first_document or 0))
+
+
 @dataclass(frozen=True)
 class Resources:
     """What a job may use."""
@@ -31,19 +46,38 @@ class Resources:
     memory_limit: int
     progress: Progress = field(default_factory=Progress)
     cache: Cache | None = None
+    cluster: Cluster | None = None
 
-    def read(self, text: Text, title: str, work: Callable[[int, Strings], _Result]) -> Iterator[_Result]:
-        """Apply `work` on all threads to the number of each batch's first document, and the batch."""
+    def read(
+        self,
+        text: Text,
+        title: str,
+        work: Callable[[int, Strings], _Result],
+        add: Callable[[Iterable[_Result]], _Result] | None = None,
+        *,
+        numbered: bool = False,
+    ) -> Iterator[_Result]:
+        """One pass over `text`: the results of `work`, in the text's order.
 
-        def numbered() -> Iterator[tuple[int, Strings]]:
-            first = 0
+        Args:
+            text: What to read.
+            title: For the progress display.
+            work: Takes the number of a batch's first document, and the batch.
+            add: Makes one result out of those of any number of consecutive batches. If it is given, the pass runs on
+                the cluster, if there is one, so `work`, `add` and the results must pickle. If not, it runs on threads.
+            numbered: Whether `work` uses that number. On a cluster it costs a pass more.
+        """
+
+        def shown() -> Iterator[Strings]:
             for batch in text:
-                yield first, batch
-                first += len(batch)
+                yield batch
                 advance(len(batch.data))
 
         with self.progress.step(title, text.size_hint, "bytes") as advance:
-            yield from ordered_map(lambda item: work(*item), numbered(), self.threads)
+            if self.cluster is not None and add:
+                yield from self.cluster.read(text, partial(_read_slice, work, add), advance, numbered=numbered)
+            else:
+                yield from ordered_map(lambda item: work(*item), _numbered(shown()), self.threads)
 
     def cached(self, key: Callable[[], str | None], fill: Callable[[Spool], None]) -> Spool:
         """What `fill` writes, from the cache if it is on and there is a key. Making a key may read the whole text."""
