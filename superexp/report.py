@@ -1,4 +1,4 @@
-"""Compare runs from MLflow: write tables as Markdown, CSV and LaTeX, and one HTML page."""
+"""Compare runs from MLflow: write a verdict, tables as Markdown, CSV and LaTeX, and one HTML page."""
 
 import argparse
 from pathlib import Path
@@ -32,11 +32,10 @@ def _main() -> None:
             asked.experiment, asked.sweep, asked.filter
         )
         name = asked.sweep or asked.experiment or ("selection" if asked.run_ids or asked.filter else "all")
-        report = Report(f"Runs of superexp: {name}", records, asked.baseline)
+        failures = [] if asked.run_ids else store.failures(asked.experiment, asked.sweep, asked.filter)
+        report = Report(f"Runs of superexp: {name}", records, asked.baseline, failures=failures)
         page = report.write(asked.out or Path(asked.runs_dir, "reports", as_key(name)))
-        out.print(
-            f"{report.tables[0].text()}\n\nThe page, with the table's other forms beside it: {printable(str(page))}"
-        )
+        out.print(f"{report.text()}\n\nThe page, with the table's other forms beside it: {printable(str(page))}")
 
 
 if __name__ == "__main__":

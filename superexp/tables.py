@@ -1,4 +1,4 @@
-"""Reproduce the papers' tables. Each has its settings in conf/experiment/."""
+"""Reproduce the papers' tables, or compare tokenizers by small language models. See conf/experiment/."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from superexp._corpus.sources import source_of
 from superexp._papers.plan import plan_of
-from superexp._papers.reproduce import NAMES, reproduce
+from superexp._papers.reproduce import DEFAULT_NAMES, NAMES, reproduce
 from superexp._runtime.console import command, say
 from superexp._tracking.location import Location
 from superexp._tracking.store import as_key
@@ -20,7 +20,7 @@ def _main() -> None:
         "words",
         nargs="*",
         metavar="TABLE|KEY=VALUE",
-        help=f"of {', '.join(NAMES)} (default: all); and settings for every run",
+        help=f"of {', '.join(NAMES)} (default: all but models); and settings for every run",
     )
     parser.add_argument(
         "--scale", choices=("small", "paper"), default="small", help="small runs offline in minutes (the default)"
@@ -36,7 +36,7 @@ def _main() -> None:
     with command():
         if asked.corpus:
             source_of({"path": asked.corpus}).open("--corpus")
-        plans = {name: plan_of(name, asked.scale, asked.corpus, overrides) for name in names or NAMES}
+        plans = {name: plan_of(name, asked.scale, asked.corpus, overrides) for name in names or DEFAULT_NAMES}
         for name, plan in plans.items():
             if plan.needs:
                 say(f"Table {name} {plan.needs}", "yellow")

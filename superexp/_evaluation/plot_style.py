@@ -1,6 +1,7 @@
 """What all plots share: their look, and labels that stay text."""
 
 import io
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -39,41 +40,56 @@ def plain(text: str) -> str:
     return "".join(letter if ord(letter) in _glyphs() else ascii(letter)[1:-1] for letter in printable(text))
 
 
+def wrapped(text: str, width: int) -> str:
+    """Users' text in at most three lines. Matplotlib's own wrapping would read what is between two `$` as a formula."""
+    return textwrap.fill(plain(text), width, max_lines=3, placeholder="…", break_on_hyphens=False)
+
+
 def short(number: float) -> str:
-    for suffix, scale in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
+    """Such as 32k or 2.5T."""
+    for suffix, scale in (("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if number >= scale:
             return f"{number / scale:.4g}{suffix}"
     return f"{number:.4g}"
 
 
 def count_along(axis: Axis) -> None:
+    """Label an axis with short counts."""
     axis.set_major_formatter(ticker.FuncFormatter(lambda number, _: short(number)))
     axis.set_minor_locator(ticker.NullLocator())
 
 
 def whole_numbers_along(axis: Axis) -> None:
+    """Put an axis's ticks at whole numbers."""
     axis.set_major_locator(ticker.MaxNLocator(integer=True))
 
 
 def shares_along(axis: Axis) -> None:
+    """Label an axis in percent."""
     axis.set_major_formatter(ticker.PercentFormatter(1))
 
 
 class Plot:
-    """`png` holds the picture once the block of `panels` has ended."""
+    """`png` holds the picture once the block of `figure` or `panels` has ended."""
 
     png: bytes
+
+    @contextmanager
+    def figure(self, title: str, width: float, height: float, dpi: int = 110) -> Iterator[Figure]:
+        """An empty figure of so many inches, in the shared style."""
+        with mpl.rc_context(_STYLE):
+            figure = Figure(figsize=(width, height), dpi=dpi)
+            figure.suptitle(wrapped(title, int(9.5 * width)), fontweight="bold", fontsize=11)
+            yield figure
+            figure.savefig(picture := io.BytesIO(), format="png")
+        self.png = picture.getvalue()
 
     @contextmanager
     def panels(
         self, title: str, rows: int = 1, columns: int = 1, width: float = 7.5, *, fitted: bool = False
     ) -> Iterator[Any]:
-        """Margins that are `fitted` to the labels and legends take twice as long to draw."""
-        with mpl.rc_context(_STYLE):
-            figure = Figure(figsize=(width + 2 * (columns - 1), 1.4 + 3 * rows), dpi=110)
+        """Yield the axes. Margins that are `fitted` to the labels and legends take twice as long to draw."""
+        with self.figure(title, width + 2 * (columns - 1), 1.4 + 3 * rows) as figure:
             figure.subplots_adjust(left=0.1, right=0.97, bottom=0.12, top=0.88)
             figure.set_layout_engine("constrained" if fitted else None)
-            figure.suptitle(plain(title), fontweight="bold", fontsize=11, wrap=True)
             yield figure.subplots(rows, columns)
-            figure.savefig(picture := io.BytesIO(), format="png")
-        self.png = picture.getvalue()

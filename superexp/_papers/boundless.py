@@ -15,21 +15,22 @@ _SOURCE = (
 
 
 def tables(entries: list[Entry], data_note: str) -> list[Table]:
+    """One table, with a row for each size and tokenizer."""
     theirs = {
         (r["vocab_size"], r["tau"], r["deletion"]): r
         for r in published("boundlessbpe-supermerges")
         if r["pattern"] == "gpt4o"
     }
     rows: list[list[Cell]] = []
-    for entry in sorted(entries, key=lambda entry: int(entry.params["vocab"])):
+    for entry in sorted(entries, key=lambda entry: entry.asked_size):
         params, tau = entry.params, entry.params.get("algo.tau", "null")
         name, deletion = _NAMES.get(params["algo"], params["algo"]), ("1.1", "none")
         if tau != "null":
             name, deletion = f"{name}, tau {tau}, to {params['algo.deletion']}", (tau, f"to_{params['algo.deletion']}")
-        source = theirs.get((params["vocab"], *deletion)) if params["algo"] == "boundlessbpe" else None
+        source = theirs.get((str(entry.asked_size), *deletion)) if params["algo"] == "boundlessbpe" else None
         bpe = next((other for other in entries if other.params["algo"] == "bpe" and other.alike(entry)), None)
         row: list[Cell] = [
-            int(params["vocab"]),
+            entry.asked_size,
             name,
             entry.mean("bytes_per_token"),
             *gain_cells(entry.gain_over(bpe)),

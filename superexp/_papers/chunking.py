@@ -1,6 +1,7 @@
 """Random chunking beside SuperBPE, and two claims about it: that it does better on small corpora and on code, and
 that it needs more text to match SuperBPE."""
 
+import math
 from collections import defaultdict
 
 from superexp._reports.comparison import GAIN_COLUMNS, gain_cells
@@ -20,12 +21,18 @@ def _megabytes(entry: Entry) -> float:
     return (entry.mean("train_bytes") or 0) / 1e6
 
 
+def _budget(entry: Entry) -> float:
+    """Without `corpus.max_bytes`, all of the text is read."""
+    given = entry.params.get("corpus.max_bytes", "null")
+    return math.inf if given == "null" else int(given)
+
+
 def _trials(entries: list[Entry]) -> dict[tuple[str, str], list[_Trial]]:
     """By corpus and tokenizer, from the least text to the most."""
-    rivals = {(entry.text, entry.params["corpus.max_bytes"]): entry for entry in entries if _name(entry) == _RIVAL}
+    rivals = {(entry.text, entry.size, _budget(entry)): entry for entry in entries if _name(entry) == _RIVAL}
     trials = defaultdict(list)
-    for entry in sorted(entries, key=lambda entry: (entry.text, int(entry.params["corpus.max_bytes"]))):
-        rival = rivals.get((entry.text, entry.params["corpus.max_bytes"]))
+    for entry in sorted(entries, key=lambda entry: (entry.text, _budget(entry))):
+        rival = rivals.get((entry.text, entry.size, _budget(entry)))
         corpus = (
             "code (stdlib)"
             if entry.params["corpus"] == "stdlib"
@@ -35,10 +42,10 @@ def _trials(entries: list[Entry]) -> dict[tuple[str, str], list[_Trial]]:
     return trials
 
 
-def _verdict(gain: Gain | None) -> str:
+def _answer(gain: Gain | None) -> str:
     if gain is None or gain.low is None or gain.high is None:
         return "not comparable"
-    return f"{'yes' if gain.low > 0 else 'no' if gain.high < 0 else 'undecided'} ({gain.share:+.1%})"
+    return f"{'undecided' if gain.doubt else 'yes' if gain.share > 0 else 'no'} ({gain.share:+.1%})"
 
 
 def _text_to_match(trials: list[_Trial], rival: Entry) -> str:
@@ -48,6 +55,7 @@ def _text_to_match(trials: list[_Trial], rival: Entry) -> str:
 
 
 def tables(entries: list[Entry], _: str) -> list[Table]:
+    """The results, and the answers to the two claims."""
     trials = _trials(entries)
     results: list[list[Cell]] = []
     claims: list[list[Cell]] = []
@@ -70,8 +78,8 @@ def tables(entries: list[Entry], _: str) -> list[Table]:
                 [
                     corpus,
                     name,
-                    _verdict(found[0][1]),
-                    _verdict(found[-1][1]),
+                    _answer(found[0][1]),
+                    _answer(found[-1][1]),
                     _megabytes(least),
                     _text_to_match(found, least),
                 ]
@@ -91,7 +99,7 @@ def tables(entries: list[Entry], _: str) -> list[Table]:
         "A seed sets both the sample of text and the random cuts. Intervals are from a paired bootstrap over documents."
     )
     guards = "SuperBPE keeps its three guards; the chunkers have only their limit of 30 bytes."
-    better = "Better means more bytes per token than SuperBPE on as much text, by the whole 95% interval."
+    better = "Better means more bytes per token than SuperBPE on as much text, beyond noise."
     return [
         Table(
             "Random chunking and SuperBPE",

@@ -4,11 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from superexp._experiment.command import carry_out
-from superexp._experiment.launch import Launch
-from superexp._experiment.outcome import outcomes
+from superexp._experiment.command import new_launch_id, run_command
 from superexp._models.loading import load
-from superexp._papers import boundless, chunking, speed, superbpe
+from superexp._papers import boundless, chunking, models, speed, superbpe
 from superexp._papers.plan import Plan, quoted
 from superexp._reports.entries import Entry, entries_of
 from superexp._reports.report import Report
@@ -19,7 +17,8 @@ from superexp._tracking.location import Location
 from superexp._tracking.store import Store
 
 _Maker = Callable[[list[Entry], str], list[Table]]
-NAMES = ("superbpe", "boundless", "speed", "chunking")
+DEFAULT_NAMES = ("superbpe", "boundless", "speed", "chunking")
+NAMES = (*DEFAULT_NAMES, "models")  # The last needs PyTorch, and so is made only if it is named.
 
 
 def _tables(name: str, store: Store) -> _Maker:
@@ -32,27 +31,32 @@ def _tables(name: str, store: Store) -> _Maker:
         boundless.tables,
         partial(speed.tables, vocabulary=vocabulary),
         chunking.tables,
+        models.tables,
     ]
     return makers[NAMES.index(name)]
 
 
 def reproduce(name: str, title: str, plan: Plan, location: Location) -> bool:
     """Return whether every job finished. The tables hold those that did."""
-    folder, launch = Path(location.runs_dir).expanduser() / "tables" / title, Launch().id
+    folder, launch = Path(location.runs_dir).expanduser() / "tables" / title, new_launch_id()
     places = [folder / "sweeps" / f"{launch}-{number}" for number in range(len(plan.sweeps))]
     common = [f"tracking.sweep={quoted(f'table-{title}')}", f"runs_dir={quoted(location.runs_dir)}"]
     common += [f"tracking.uri={quoted(location.given)}"] if location.given else []
-    finished = []
+    outcomes = []
     for number, (overrides, place) in enumerate(zip(plan.sweeps, places, strict=True), 1):
         say(f"Table {name}, sweep {number} of {len(places)}: {' '.join(overrides)}", "bold")
-        finished.append(carry_out(["-m", *overrides, *common, f"hydra.sweep.dir={quoted(place)}"], compare=False))
-    if run_ids := [job.run_id for place in places for job in outcomes(place) if job.run_id]:
-        store = Store(location)
+        outcomes += run_command(["-m", *overrides, *common, f"hydra.sweep.dir={quoted(place)}"], compare=False)
+    failures = [job.failure for job in outcomes if job.failure]
+    if run_ids := [job.run_id for job in outcomes if job.run_id]:
+        store = Store.existing(location)
         records = list(map(store.get, dict.fromkeys(run_ids)))
         tables = _tables(name, store)(entries_of(records), plan.data_note)
-        page = Report(
-            f"Table {title}", records, "superbpe" if name == "chunking" and all(finished) else None, tables
-        ).write(folder)
+        has_superbpe = any(record.params["algo"] == "superbpe" for record in records)
+        baseline = "superbpe" if name == "chunking" and has_superbpe else None
+        report = Report(f"Table {title}", records, baseline, tables, failures)
+        page = report.write(folder)
         out.print("".join(f"\n{table.text()}\n" for table in tables))
+        if name == "models":
+            out.print(f"{report.verdict_text()}\n")
         out.print(f"The page, with the tables' other forms beside it: {printable(str(page))}")
-    return all(finished)
+    return not failures

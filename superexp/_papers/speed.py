@@ -15,6 +15,7 @@ _NOTES = [
 
 
 def tables(entries: list[Entry], data_note: str, vocabulary: Callable[[Entry], set[bytes]]) -> list[Table]:
+    """The costs, and the agreement. `vocabulary` fetches an entry's tokens."""
     by_size: dict[float, dict[str, Entry]] = {}
     for entry in entries:
         by_size.setdefault(entry.mean("train_bytes") or 0, {})[entry.params["algo"]] = entry

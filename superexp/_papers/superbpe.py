@@ -11,25 +11,34 @@ _SOURCE = (
 )
 
 
+def _share(entry: Entry) -> float | None:
+    """The transition that was asked for, as a share of the vocabulary. None for `auto`, and for other algorithms."""
+    try:
+        asked = float(entry.params["algo.transition"])
+    except (KeyError, ValueError):
+        return None
+    return asked if asked <= 1 else asked / entry.asked_size
+
+
 def _identity(entry: Entry) -> tuple[str, str, str]:
     """Its name here, and the published `tokenizer` and `transition` that answer to it."""
-    if entry.params["algo"] == "superbpe":
-        asked, vocab = float(entry.params["algo.transition"]), int(entry.params["vocab"])
-        share = asked if asked <= 1 else asked / vocab
+    algo, share = entry.params["algo"], _share(entry)
+    if algo == "superbpe" and share is None:
+        return f"SuperBPE, automatic transition at {entry.mean('transition') or 0:,.0f}", "", ""
+    if algo == "superbpe" and share is not None:
         return f"SuperBPE, transition at {share:.0%}", "superbpe", str(round(share * _VOCAB))
-    return (
-        ("BPE without pre-tokenization", "bpe_no_pretok", "0")
-        if entry.params["pretokenizer"] == "none"
-        else ("BPE", "bpe", "")
-    )
+    if algo != "bpe":
+        return entry.label(), "", ""
+    uncut = entry.params["pretokenizer"] == "none"
+    return ("BPE without pre-tokenization", "bpe_no_pretok", "0") if uncut else ("BPE", "bpe", "")
 
 
 def _flag(entry: Entry) -> str:
-    asked, reached = float(entry.params.get("algo.transition", 0)), entry.mean("transition") or 0
-    moved = reached < int(asked * int(entry.params["vocab"])) and asked <= 1
-    return (
-        f"stopped at {entry.size:,}" if entry.stopped_short else f"transition moved to {reached:,.0f}" if moved else ""
-    )
+    if entry.stopped_short:
+        return f"stopped at {entry.size:,}"
+    reached = entry.mean("transition")
+    moved = reached and reached < int((_share(entry) or 0) * entry.asked_size) - 1
+    return f"transition moved to {reached:,.0f}" if moved else ""
 
 
 def _efficiency(entries: list[Entry], vocab: int, notes: list[str]) -> Table:
@@ -66,7 +75,7 @@ def _words(entries: list[Entry], notes: list[str]) -> Table:
     for entry in entries:
         name, tokenizer, transition = _identity(entry)
         counts, source = (
-            [*entry.details.histograms["vocab_token_words"], 0, 0, 0, 0, 0],
+            [*entry.details.histograms.get("vocab_token_words", []), 0, 0, 0, 0, 0],
             theirs.get((tokenizer, transition)),
         )
         ours = [count / entry.size for count in (*counts[:5], sum(counts[5:]))]
@@ -79,5 +88,6 @@ def _words(entries: list[Entry], notes: list[str]) -> Table:
 
 
 def tables(entries: list[Entry], data_note: str) -> list[Table]:
-    vocab, notes = max(int(entry.params["vocab"]) for entry in entries), [_SOURCE, data_note]
+    """Compression at each quarter of the largest size, and the tokens by their number of words."""
+    vocab, notes = max(entry.asked_size for entry in entries), [_SOURCE, data_note]
     return [_efficiency(entries, vocab, notes), _words(entries, notes)]

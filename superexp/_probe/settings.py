@@ -32,5 +32,7 @@ class ProbeSettings(Settings):
         if self.width % (2 * self.heads):  # Rotary positions turn each head's dimensions in pairs.
             raise SuperexpError(f"probe.width={self.width} must be a multiple of twice probe.heads={self.heads}")
         if missing := [package for package in ("torch", "transformers") if not find_spec(package)]:
-            raise SuperexpError(f"probe needs {' and '.join(missing)}: pip install 'superexp[torch]'")
+            raise SuperexpError(
+                f"probe needs {' and '.join(missing)}: in superexp's folder, run pip install '.[torch]'"
+            )
         return self

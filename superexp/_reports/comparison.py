@@ -1,27 +1,68 @@
-"""The comparison table. Only entries of one size on one evaluation text are ranked against each other."""
+"""The comparison tables. Only entries of one size on one evaluation text are ranked against each other."""
 
+import re
 from collections.abc import Iterator
 
-from superexp._reports.entries import Entry, Gain
+from superexp._reports.entries import Entry, Gain, tokenizers_among
+from superexp._reports.measures import BIGRAM, COMPRESSION, LANGUAGE_MODEL
 from superexp._reports.table import Cell, Column, Table
 from superexp._runtime.errors import SuperexpError
 
 GAIN_COLUMNS = [Column("95% from", "+.1%"), Column("95% to", "+.1%")]
-_MEASURES = {
-    "tokens_per_word": Column("tokens per word", ".3f"),
-    "emitted_superword_share": Column("superwords emitted", ".1%"),
-    "renyi_efficiency": Column("Rényi efficiency", ".3f"),
+_BITS = {
+    BIGRAM.metric: Column("bigram bits per byte", ".3f"),
+    LANGUAGE_MODEL.metric: Column("model bits per byte", ".3f"),
+}
+_OTHERS = {
+    "relative_tokens_gini": Column(
+        "Gini of languages",
+        ".3f",
+        meaning="How unequal the tokens of the parallel texts are: 0 if every language needs as many.",
+    ),
+    "tokens_per_word": Column(
+        "tokens per word", ".3f", "secondary", meaning="The evaluation text's tokens over its words."
+    ),
+    "emitted_superword_share": Column(
+        "superwords emitted",
+        ".1%",
+        "secondary",
+        meaning="The share of the evaluation text's tokens that span several words.",
+    ),
+    "renyi_efficiency": Column(
+        "Rényi efficiency",
+        ".3f",
+        "secondary",
+        meaning="How evenly the vocabulary is used: 1 if every token is as common as any other.",
+    ),
+}
+_OF_A_SET = {
+    COMPRESSION.metric: Column("bytes per token", ".3f"),
+    **_BITS,
+    "relative_tokens": Column(
+        "tokens, relative to the reference",
+        ".3f",
+        meaning="A parallel text's tokens over those of the reference language.",
+    ),
 }
 _NORMALISER = {
-    "redundant_slots_both": Column("redundant slots", ",.0f"),
-    "normalizer_changed_share": Column("text changed", ".2%"),
-    "normalizer_lost_characters": Column("characters lost", ",.0f"),
-    "normalizer_joined_words": Column("words joined", ",.0f"),
+    "redundant_slots_both": Column(
+        "redundant slots", ",.0f", meaning="Tokens that differ from another only in case or accents."
+    ),
+    "normalizer_changed_share": Column(
+        "text changed", ".2%", meaning="The share of characters that the normaliser changes."
+    ),
+    "normalizer_lost_characters": Column(
+        "characters lost", ",.0f", meaning="Characters that occur in the text, but never after normalising."
+    ),
+    "normalizer_joined_words": Column(
+        "words joined", ",.0f", meaning="How many fewer distinct words there are after normalising."
+    ),
 }
 
 
 def gain_cells(gain: Gain | None) -> list[Cell]:
-    return list(gain or (None, None, None))
+    """The share, and the cells of GAIN_COLUMNS."""
+    return [gain.share, gain.low, gain.high] if gain else [None, None, None]
 
 
 def _candidates(entries: list[Entry], baseline: str | None) -> list[Entry]:
@@ -31,6 +72,7 @@ def _candidates(entries: list[Entry], baseline: str | None) -> list[Entry]:
         return {
             entry.params["algo"],
             entry.label(),
+            entry.kind,
             *(name for run in entry.records for name in (run.name, run.run_id)),
         }
 
@@ -45,26 +87,22 @@ def _baseline(entry: Entry, candidates: list[Entry]) -> Entry | None:
     """The first candidate serves the others. Any other entry gets the one whose settings are most like its own."""
     alike = [other for other in candidates if other.alike(entry)]
     if entry in alike:
-        return alike[0]
+        return entry if entry.kind == alike[0].kind and entry.probe != alike[0].probe else alike[0]
     return max(alike, key=lambda other: len(other.variant.items() & entry.variant.items()), default=None)
 
 
 def _flags(entry: Entry, baseline: Entry | None, entries: list[Entry], sets: list[str]) -> Iterator[str]:
     if baseline is entry:
         yield "baseline"
-    elif baseline and len({other.label() for other in entries if other.params["algo"] == baseline.params["algo"]}) > 1:
-        yield f"against {baseline.label()}"
+    elif baseline and len({other.kind for other in entries if other.params["algo"] == baseline.params["algo"]}) > 1:
+        yield f"against {baseline.kind}"
     if entry.stopped_short:
-        yield f"stopped short of {int(entry.params['vocab']):,}"
+        yield f"stopped short of {entry.asked_size:,}"
     if not entry.text:
         yield "no evaluation text"
-    elif len(entries) > 1 and sum(map(entry.alike, entries)) == 1:
+    elif len(entries) > 1 and len(tokenizers_among(filter(entry.alike, entries))) == 1:
         yield "not ranked"
-    if (
-        baseline
-        and (ours := entry.tag("train_fingerprint"))
-        and ours.isdisjoint(baseline.tag("train_fingerprint") or ours)
-    ):
+    if baseline and entry.other_training_text(baseline):
         yield "other training text"
     for name in sets:
         first = next(found for other in entries if (found := other.tag(f"{name}/eval_fingerprint")))
@@ -80,37 +118,70 @@ def _score(entry: Entry) -> float:
     return entry.mean("bytes_per_token") or 0
 
 
-def comparison_table(entries: list[Entry], baseline: str | None) -> Table:
-    candidates = _candidates(entries, baseline)
+def _sets(entries: list[Entry]) -> list[str]:
     keys = dict.fromkeys(key for entry in entries for key in entry.records[0].metrics)
-    sets = [key.partition("/")[0] for key in keys if key.endswith("/eval_bytes")]
-    measures = {f"{name}/bytes_per_token": Column(f"on {name}", ".3f") for name in sets} | _MEASURES
-    measures |= _NORMALISER if "normalizer_changed_share" in keys else {}
-    measures["train_seconds"] = Column("training seconds", ".1f")
+    return [key.partition("/")[0] for key in keys if key.endswith("/eval_bytes")]
+
+
+def _varying(entries: list[Entry]) -> list[str]:
+    """The settings that are not the same in all runs that have them, but for the seed."""
+    keys = [key for key in ("algo", "vocab") if len({entry.params.get(key) for entry in entries}) > 1]
+    return [*keys, *sorted({key for entry in entries for key in entry.variant})]
+
+
+def _setting_cell(value: str | None) -> Cell:
+    """A negative number is a number, and not text that starts like a formula."""
+    return float(value) if value and re.fullmatch(r"-\d+(\.\d+)?", value) else value
+
+
+def _in_order(entries: list[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.text, entry.size, -_score(entry)))
+
+
+def comparison_table(entries: list[Entry], baseline: str | None) -> Table:
+    """A row for each entry, ranked by compression."""
+    candidates, sets, settings = _candidates(entries, baseline), _sets(entries), _varying(entries)
+    others = {f"{name}/bytes_per_token": Column(f"on {name}", ".3f", "csv") for name in sets} | _OTHERS
+    others |= _NORMALISER if any(entry.values("normalizer_changed_share") for entry in entries) else {}
+    others["train_seconds"] = Column("training seconds", ".1f")
     several_texts, seeded = len({entry.text for entry in entries}) > 1, any(len(entry.records) > 1 for entry in entries)
-    rows = []
-    for entry in sorted(entries, key=lambda entry: (entry.text, entry.size, -_score(entry))):
-        rivals, against = [other for other in entries if other.alike(entry)], _baseline(entry, candidates)
+    rows, tokenizers = [], tokenizers_among(entries)
+    for entry in _in_order(entries):
+        rivals, against = [other for other in tokenizers if other.alike(entry)], _baseline(entry, candidates)
         rank = 1 + sum(_score(other) > _score(entry) for other in rivals) if len(rivals) > 1 else None
-        row: list[Cell] = [
-            entry.text * several_texts,
-            entry.size,
-            rank,
-            entry.label(),
+        row: list[Cell] = [entry.text * several_texts, entry.size, rank, entry.label()]
+        row += [
             len(entry.records) if seeded else None,
+            entry.mean(COMPRESSION.metric),
+            entry.deviation(COMPRESSION.metric),
         ]
-        row += [entry.mean("bytes_per_token"), entry.deviation("bytes_per_token")]
-        row += [*gain_cells(entry.gain_over(against)), *map(entry.mean, measures)]
-        rows.append([*row, "; ".join(_flags(entry, against if rank else None, entries, sets))])
-    columns = [Column("text"), Column("size", ","), Column("rank", "d"), Column("tokenizer"), Column("seeds", "d")]
-    columns += [Column("bytes per token", ".3f"), Column("sd over seeds", ".3f"), Column("against baseline", "+.1%")]
-    notes = ["Intervals are from a paired bootstrap over documents."]
+        row += [*gain_cells(entry.gain_over(against)), *map(entry.mean, _BITS), entry.deviation(LANGUAGE_MODEL.metric)]
+        row += [*map(entry.mean, others), "; ".join(_flags(entry, against if rank else None, entries, sets))]
+        rows.append([*row, *(_setting_cell(entry.params.get(key)) for key in settings)])
+    columns = [Column("text"), Column("size", ","), Column("rank", "d"), Column("tokenizer")]
+    columns += [Column("seeds", "d", "secondary"), Column("bytes per token", ".3f"), Column("sd over seeds", ".3f")]
+    columns += [Column("against baseline", "+.1%"), *GAIN_COLUMNS, *_BITS.values(), Column("model's sd", ".3f")]
+    columns += [*others.values(), Column("flags"), *(Column(key, interest="csv") for key in settings)]
+    notes = ["Ranks and differences are in bytes per token. Intervals are from a paired bootstrap over documents."]
     if any("true" in entry.tag("cached") for entry in entries):
         notes.append("A cached run took work over from another, so its time does not compare.")
     if several_texts or len({entry.size for entry in entries}) > 1:
         notes.append(
             "Ranks and differences hold only within one size reached" + " and one evaluation text" * several_texts + "."
         )
-    return Table(
-        "Comparison", [*columns, *GAIN_COLUMNS, *measures.values(), Column("flags")], rows, notes, "comparison"
+    return Table("Comparison", columns, rows, notes, "comparison")
+
+
+def sets_table(entries: list[Entry]) -> Table | None:
+    """A row for each evaluation set and entry, if there are sets."""
+    rows: list[list[Cell]] = [
+        [name, entry.size, entry.label(), *(entry.mean(f"{name}/{metric}") for metric in _OF_A_SET)]
+        for name in _sets(entries)
+        for entry in _in_order(entries)
+        if entry.values(f"{name}/eval_bytes")
+    ]
+    columns = [Column("set"), Column("size", ","), Column("tokenizer"), *_OF_A_SET.values()]
+    note = (
+        "Figures per byte compare within a set. Across scripts they mislead, for a character takes one to four bytes."
     )
+    return Table("On each evaluation set", columns, rows, [note], "sets") if rows else None

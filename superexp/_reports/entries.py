@@ -1,82 +1,193 @@
 """Runs become entries: one for all seeds of the same settings, named by what sets it apart from the others."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean, stdev
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from superexp._evaluation.bootstrap import ratio_interval
 from superexp._evaluation.details import Details
+from superexp._evaluation.text_statistics import pooled
+from superexp._kernels.jit import Array
+from superexp._probe.results import BY_SEED
+from superexp._reports.measures import COMPRESSION, LANGUAGE_MODEL, Measure
 from superexp._tracking.record import Record
+
+_Key = TypeVar("_Key", bound=Hashable)
+_FEWEST_DOCUMENTS = 6  # Of fewer, all fall on one side by chance more often than once in twenty.
+_NOT_OF_THE_MODEL = ("probe.seeds", "probe.device", "probe.precision")
 
 
 class Gain(NamedTuple):
-    """In bytes per token, as a share of another entry's, with its 95% interval."""
+    """How much better one entry is than another, as a share of the other's figure."""
 
     share: float
-    low: float | None
+    low: float | None  # The ends of its 95% interval over documents.
     high: float | None
+    spread: float | None  # Twice the standard deviation that seeds give it. None without several seeds.
+    doubt: str  # Why the gap, whatever its sign, may be noise. Empty if it is beyond noise.
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """The runs that differ only in their seed."""
+
     records: list[Record]
     variant: dict[str, str]  # The settings in which it differs from other entries.
     text: str  # Equal for equal evaluation text, and empty for none.
 
     @property
     def params(self) -> dict[str, str]:
+        """The settings of its first run."""
         return self.records[0].params
 
     @property
     def details(self) -> Details:
+        """Those of its first run."""
         return self.records[0].details
 
     @property
     def size(self) -> int:
+        """The size that its vocabulary reached."""
         return int(self.records[0].metrics["vocab_size"])
 
     @property
-    def stopped_short(self) -> bool:
-        return self.size < int(self.params.get("vocab", 0))
+    def asked_size(self) -> int:
+        """The setting `vocab`, which a pretrained tokenizer does not have."""
+        return int(self.params.get("vocab", self.size))
 
-    def label(self, without: str = "") -> str:
-        shown = {key: value for key, value in self.variant.items() if key != without and value != "null"}
+    @property
+    def stopped_short(self) -> bool:
+        """Whether the text ran out of merges."""
+        return self.size < self.asked_size
+
+    @property
+    def probe(self) -> tuple[tuple[str, str], ...]:
+        """Language models compare only if these settings are equal."""
+        unused = (
+            *_NOT_OF_THE_MODEL,
+            "probe.flops" if self.params.get("probe.budget") == "text" else "probe.text_bytes",
+        )
+        return tuple(sorted(item for item in self.params.items() if _of_probe(item[0]) and item[0] not in unused))
+
+    @property
+    def probe_name(self) -> str:
+        """Such as `tiny, equal text`, with any other setting of the probe that varies."""
+        named = {"probe": "{}", "probe.budget": "equal {}"}
+        names = [form.format(self.params[key]) for key, form in named.items() if key in self.params]
+        varied = [(key, value) for key, value in self.probe if key in self.variant and key not in named]
+        return ", ".join([*names, *(f"{key.removeprefix('probe.')}={value}" for key, value in varied)])
+
+    def label(self, *without: str) -> str:
+        """Its algorithm, and the settings that set it apart."""
+        shown = {key: value for key, value in self.variant.items() if key not in without and value != "null"}
         return " ".join(
             [self.params["algo"], *(f"{key.split('.', 1)[-1]}={_clipped(value)}" for key, value in shown.items())]
         )
 
-    def _values(self, metric: str) -> list[float]:
+    @property
+    def kind(self) -> str:
+        """The label of its tokenizer, which is the same at every size and under every probe."""
+        return self.label(*filter(_of_probe, self.variant))
+
+    def values(self, metric: str) -> list[float]:
+        """One for each seed. A run may have trained several language models."""
+        if metric == LANGUAGE_MODEL.metric:
+            return [value for record in self.records for _, value in record.details.series.get(BY_SEED, [])]
         return [record.metrics[metric] for record in self.records if metric in record.metrics]
 
     def mean(self, metric: str) -> float | None:
-        return fmean(values) if (values := self._values(metric)) else None
+        """Over the seeds. None if the metric was not logged."""
+        return fmean(values) if (values := self.values(metric)) else None
 
     def deviation(self, metric: str) -> float | None:
-        return stdev(values) if len(values := self._values(metric)) > 1 else None
+        """The standard deviation over the seeds, if there are several."""
+        return stdev(values) if len(values := self.values(metric)) > 1 else None
 
     def tag(self, name: str) -> set[str]:
+        """The values that a tag has among its runs."""
         return {record.tags[name] for record in self.records if name in record.tags}
 
     def alike(self, other: "Entry") -> bool:
+        """Whether the two may be ranked against each other."""
         return bool(self.text) and (self.text, self.size) == (other.text, other.size)
 
-    def gain_over(self, other: "Entry | None") -> Gain | None:
-        """Documents are resampled in pairs. A document's tokens are their mean over the seeds."""
+    def other_training_text(self, other: "Entry") -> bool:
+        """Whether both were trained, and on different texts."""
+        ours, theirs = self.tag("train_fingerprint"), other.tag("train_fingerprint")
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+    def costs(self, measure: Measure) -> Array | None:
+        """The tokens or the bits of each evaluation document (or each few of very many), as their mean over seeds."""
+        details = [record.details for record in self.records]
+        rows = [found.document_bits.get(measure.bits) if measure.bits else found.document_tokens for found in details]
+        return np.mean(found, axis=0) if (found := [pooled(np.array(row)) for row in rows if row]) else None
+
+    def gain_over(self, other: "Entry | None", measure: Measure = COMPRESSION) -> Gain | None:
+        """Documents are resampled in pairs. None if the two do not compare."""
         if other is None or other is self or not self.alike(other):
             return None
-        if not (ours := self.mean("eval_tokens")) or not (theirs := other.mean("eval_tokens")):
+        ours, theirs = self.costs(measure), other.costs(measure)
+        if ours is None or theirs is None or not ours.any() or not theirs.any():
             return None
-        tokens = [[record.details.document_tokens for record in entry.records] for entry in (other, self)]
-        interval = ratio_interval(*(np.mean(rows, axis=0) for rows in tokens)) if all(map(all, tokens)) else None
-        return Gain(theirs / ours - 1, *((interval[0] - 1, interval[1] - 1) if interval else (None, None)))
+        above, below, sign = (theirs, ours, 1) if measure.higher_is_better else (ours, theirs, -1)
+        share, interval = sign * float(above.sum() / below.sum() - 1), ratio_interval(above, below)
+        low, high = sorted(sign * (end - 1) for end in interval) if interval else (None, None)
+        deviations = [entry.deviation(measure.metric) for entry in (self, other)]
+        spread = 2 * math.hypot(*filter(None, deviations)) / (other.mean(measure.metric) or 1) or None
+        if low is None or high is None or len(ours) < _FEWEST_DOCUMENTS:
+            doubt = "there are too few evaluation documents to tell"
+        elif low <= 0 <= high:
+            doubt = "the gap is within the noise of the documents"
+        elif measure is LANGUAGE_MODEL and None in deviations:
+            doubt = "one seed cannot show how much the models vary"
+        else:
+            doubt = "the gap is within the seeds' spread" if spread and abs(share) <= spread else ""
+        return Gain(share, low, high, spread, doubt)
+
+
+def _of_probe(key: str) -> bool:
+    return key.partition(".")[0] == "probe"
 
 
 def _clipped(value: str) -> str:
     return value if len(value) <= 40 else f"{value[:16]}…{value[-23:]}"
+
+
+def grouped(entries: Iterable[Entry], key: Callable[[Entry], _Key]) -> dict[_Key, list[Entry]]:
+    """The entries that share each key, in their own order."""
+    groups = defaultdict(list)
+    for entry in entries:
+        groups[key(entry)].append(entry)
+    return dict(groups)
+
+
+def tokenizers_among(entries: Iterable[Entry]) -> list[Entry]:
+    """A tokenizer that was probed in several ways counts once, by the entry with the most seeds."""
+    distinct: list[Entry] = []
+    for members in grouped(entries, lambda entry: (entry.kind, entry.text, entry.asked_size, entry.size)).values():
+        fullest = max(members, key=lambda entry: len(entry.records))
+        distinct += [entry for entry in members if entry is fullest or entry.other_training_text(fullest)]
+    return [
+        replace(entry, variant={key: value for key, value in entry.variant.items() if not _of_probe(key)})
+        for entry in distinct
+    ]
+
+
+def measured(entries: Iterable[Entry], measure: Measure) -> list[Entry]:
+    """Those that have this measure. Only a language model's figure depends on the probe."""
+    having = [entry for entry in entries if entry.mean(measure.metric)]
+    return having if measure is LANGUAGE_MODEL else tokenizers_among(having)
+
+
+def comparable(entries: Iterable[Entry], measure: Measure) -> list[tuple[str, list[Entry]]]:
+    """The tokenizers that have this measure. Language models come in one named group for each probe."""
+    groups = grouped(measured(entries, measure), lambda entry: entry.probe if measure is LANGUAGE_MODEL else ())
+    return [(members[0].probe_name if probe else "", tokenizers_among(members)) for probe, members in groups.items()]
 
 
 def _variants(records: Sequence[Record]) -> list[dict[str, str]]:
@@ -87,7 +198,7 @@ def _variants(records: Sequence[Record]) -> list[dict[str, str]]:
 
     values = defaultdict(set)
     for record in records:
-        for key, value in record.params.items():
+        for key, value in ({"probe": "null"} | record.params).items():
             values[scope(record, key)].add(value)
     return [
         {
@@ -100,7 +211,7 @@ def _variants(records: Sequence[Record]) -> list[dict[str, str]]:
 
 
 def entries_of(records: Sequence[Record]) -> list[Entry]:
-    """In the order of their first runs. TextStatistics texts are called A, B and so on."""
+    """In the order of their first runs. Evaluation texts are called A, B and so on."""
     fingerprints = dict.fromkeys(filter(None, (record.tags.get("eval_fingerprint") for record in records)))
     letters = {fingerprint: chr(ord("A") + k % 26) * (1 + k // 26) for k, fingerprint in enumerate(fingerprints)}
     entries: list[Entry] = []

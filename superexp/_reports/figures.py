@@ -1,103 +1,116 @@
-"""The figures of a report. Curves on different evaluation texts never share one."""
+"""The pictures that every report has. Entries on different evaluation texts never share one."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from superexp._evaluation.plot_style import COLOURS, Plot, count_along, plain, shares_along, whole_numbers_along
+from superexp._evaluation.plot_style import count_along, shares_along, whole_numbers_along
 from superexp._evaluation.plots import POPULATIONS, longest_shown, shares_up_to
-from superexp._reports.entries import Entry
+from superexp._probe.results import BY_BYTES, BY_COMPUTE
+from superexp._reports.chart import Chart, Picture, look
+from superexp._reports.entries import Entry, comparable, grouped
+from superexp._reports.measures import BIGRAM, COMPRESSION, LANGUAGE_MODEL, MEASURES, Measure
 
-_MARKERS = "osD^v"
-
-
-class Picture(NamedTuple):
-    caption: str
-    png: bytes
-
-
-def _look(number: int) -> dict[str, Any]:
-    return {
-        "color": COLOURS[number % len(COLOURS)],
-        "marker": _MARKERS[number // len(COLOURS) % len(_MARKERS)],
-        "markersize": 5,
-    }
+__all__ = ["Figures", "Picture", "draw_scores"]
+_OTHERS = {"color": "#BBBBBB", "marker": ".", "markersize": 5, "zorder": 1}
 
 
-def series(entries: list[Entry], name: Callable[[Entry], str] = Entry.label) -> dict[str, list[Entry]]:
-    """Entries by name, each list from the smallest to the largest."""
-    named = defaultdict(list)
-    for entry in entries:
-        named[name(entry)].append(entry)
-    return {label: sorted(members, key=lambda entry: entry.size) for label, members in named.items()}
+def draw_scores(axes: Any, places: list[float], members: list[Entry], measure: Measure, style: dict[str, Any]) -> None:
+    """A line through the entries' figures, with a bar of one standard deviation over the seeds."""
+    scores = [entry.mean(measure.metric) for entry in members]
+    axes.errorbar(places, scores, [entry.deviation(measure.metric) or 0 for entry in members], **style)
+    axes.set_ylabel(f"{measure.axis} ({'higher' if measure.higher_is_better else 'lower'} is better)", fontsize=8)
+    axes.ticklabel_format(axis="y", useOffset=False)
 
 
-def _draw(axes: Any, number: int, label: str, places: list[float], members: list[Entry]) -> None:
-    scores = [entry.mean("bytes_per_token") or np.nan for entry in members]
-    spreads = [entry.deviation("bytes_per_token") or 0 for entry in members]
-    axes.errorbar(places, scores, spreads, label=plain(label), **_look(number))
+class Figures:
+    """`shown` has the largest entry of each kind that gets a colour of its own. Other kinds are grey."""
 
+    def __init__(self, entries: list[Entry], shown: list[Entry], suffix: str) -> None:
+        self._entries, self._shown, self._suffix = entries, shown, suffix
+        self._looks = {entry.kind: look(number) for number, entry in enumerate(shown)}
 
-def _finish(axes: Any, xlabel: str) -> None:
-    axes.set(xlabel=xlabel, ylabel="bytes per token")
-    count_along(axes.xaxis)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    def _lines(self, entries: list[Entry]) -> list[tuple[list[Entry], dict[str, Any]]]:
+        """The entries of each kind from the smallest to the largest, and their look."""
+        kinds = grouped(sorted(entries, key=lambda entry: entry.size), lambda entry: entry.kind)
+        return [(members, self._looks.get(kind, _OTHERS)) for kind, members in kinds.items()]
 
+    def _legend(self, entries: list[Entry]) -> list[tuple[str, dict[str, Any]]]:
+        kinds = {entry.kind for entry in entries}
+        named = [(kind, style) for kind, style in self._looks.items() if kind in kinds]
+        return named + [(f"{len(kinds) - len(named)} other kinds", _OTHERS)] * (len(kinds) > len(named))
 
-def _against_size(entries: list[Entry], suffix: str) -> Picture:
-    plot = Plot()
-    with plot.panels(f"Bytes per token against vocabulary size{suffix}", width=9.5, fitted=True) as axes:
-        for number, (label, members) in enumerate(series(entries).items()):
-            _draw(axes, number, label, [entry.size for entry in members], members)
-            if len(members) == 1 and (curve := members[0].details.curve):
-                shown = [point for point in curve if point[0] >= curve[-1][0] / 20]
-                axes.plot(*zip(*shown, strict=True), color=_look(number)["color"], linewidth=1, linestyle=":")
-        if max(sizes := [entry.size for entry in entries]) >= 4 * min(sizes):
-            axes.set_xscale("log")
-            axes.set_xticks([min(sizes) << power for power in range((max(sizes) // min(sizes)).bit_length())])
-        _finish(axes, "vocabulary size reached")
-    return Picture(
-        "Each marker is a trained tokenizer. A dotted line is one tokenizer cut down to smaller sizes.", plot.png
-    )
+    def _title(self, title: str, probe: str) -> str:
+        return title + f" ({probe})" * bool(probe) + self._suffix
 
+    def _against_compression(self, measure: Measure, probe: str, entries: list[Entry]) -> Picture:
+        chart = Chart()
+        with chart.axes(self._title(f"{measure.title} against compression", probe), self._legend(entries)) as axes:
+            for members, style in self._lines(entries):
+                draw_scores(axes, [entry.mean(COMPRESSION.metric) or 0 for entry in members], members, measure, style)
+            axes.set_xlabel("bytes per token (higher is better)")
+            axes.ticklabel_format(axis="x", useOffset=False)
+        caption = "The lower right corner is best. A line joins the sizes of one kind, and a bar is one sd over seeds."
+        return Picture(caption, chart.png)
 
-def _against_transition(entries: list[Entry], suffix: str) -> Iterator[Picture]:
-    staged = [entry for entry in entries if entry.mean("transition")]
-    groups = series(staged, lambda entry: f"{entry.label('algo.transition')} at {entry.size:,}")
-    if swept := {label: members for label, members in groups.items() if len(members) > 1}:
-        plot = Plot()
-        with plot.panels(f"Bytes per token against transition{suffix}", width=9.5, fitted=True) as axes:
-            for number, (label, members) in enumerate(swept.items()):
-                members.sort(key=lambda entry: entry.mean("transition") or 0)
-                _draw(axes, number, label, [entry.mean("transition") or 0 for entry in members], members)
-            _finish(axes, "transition reached")
-        yield Picture("The transition is the size at which tokens may begin to cross words.", plot.png)
+    def _against_size(self, measure: Measure, probe: str, entries: list[Entry]) -> Picture:
+        chart, caption = Chart(), "Each marker is a trained tokenizer."
+        with chart.axes(self._title(f"{measure.title} against vocabulary size", probe), self._legend(entries)) as axes:
+            for members, style in self._lines(entries):
+                draw_scores(axes, [entry.size for entry in members], members, measure, style)
+                if measure is COMPRESSION and len(members) == 1 and (curve := members[0].details.curve):
+                    points = [point for point in curve if point[0] >= curve[-1][0] / 20]
+                    axes.plot(*zip(*points, strict=True), linewidth=1, linestyle=":", **style | {"marker": ""})
+                    caption = "Each marker is a trained tokenizer. A dotted line is one cut down to smaller sizes."
+            if max(sizes := [entry.size for entry in entries]) >= 4 * min(sizes):
+                axes.set_xscale("log")
+                axes.set_xticks([min(sizes) << power for power in range((max(sizes) // min(sizes)).bit_length())])
+            axes.set_xlabel("vocabulary size reached")
+            count_along(axes.xaxis)
+        return Picture(caption, chart.png)
 
+    def _learning_curves(self, probe: str, entries: list[Entry]) -> Picture:
+        chart = Chart()
+        with chart.axes(self._title("Learning curves", probe), self._legend(entries), panels=2) as panels:
+            for axes, (key, scale, label) in zip(
+                panels, ((BY_BYTES, 1, "bytes read"), (BY_COMPUTE, 1e6, "FLOPs")), strict=True
+            ):
+                for members, style in self._lines(entries):
+                    curves = [curve for record in members[-1].records if (curve := record.details.series.get(key))]
+                    steps, bits = np.mean([curve[-min(map(len, curves)) :] for curve in curves], axis=0).T
+                    axes.plot(steps * scale, bits, **style | {"markersize": 3})
+                axes.set(xlabel=label, ylabel="bits per byte")
+                count_along(axes.xaxis)
+        return Picture("On a sample of the evaluation text, for the largest tokenizer of each kind.", chart.png)
 
-def _lengths(entries: list[Entry], suffix: str) -> Picture:
-    plot = Plot()
-    with plot.panels(f"Token lengths{suffix}", 2, 2, fitted=True) as panels:
-        for row, (population, where) in zip(panels, POPULATIONS.items(), strict=True):
-            for axes, unit in zip(row, ("bytes", "words"), strict=True):
-                histograms = [
-                    np.array(entry.details.histograms.get(f"{population}_token_{unit}", [0])) for entry in entries
-                ]
-                longest = longest_shown(histograms)
-                for number, (entry, counts) in enumerate(zip(entries, histograms, strict=True)):
-                    look = _look(number) | {"markersize": 3}
-                    axes.plot(shares_up_to(counts, longest), label=plain(f"{entry.label()} at {entry.size:,}"), **look)
-                axes.set(xlabel=f"{unit} in a token", ylabel="share of tokens", title=where)
-                whole_numbers_along(axes.xaxis)
-                shares_along(axes.yaxis)
-        axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, fontsize=8)
-    return Picture("The last point of each line includes all longer tokens.", plot.png)
+    def of_measures(self) -> Iterator[Picture]:
+        """Bits against compression, each measure against size, and the learning curves."""
+        for measure in (LANGUAGE_MODEL, BIGRAM):
+            for probe, entries in comparable(self._entries, measure):
+                if len(entries) > 1:
+                    yield self._against_compression(measure, probe, entries)
+        for measure in MEASURES:
+            for probe, entries in comparable(self._entries, measure):
+                if measure is COMPRESSION or len({entry.asked_size for entry in entries}) > 1:
+                    yield self._against_size(measure, probe, entries)
+        for probe, entries in comparable(self._entries, LANGUAGE_MODEL):
+            yield self._learning_curves(probe, entries)
 
-
-def pictures(entries: list[Entry], shown: list[Entry], suffix: str) -> Iterator[Picture]:
-    """`entries` share an evaluation text. Distributions are drawn for those `shown`."""
-    if entries[0].text:
-        yield _against_size(entries, suffix)
-        yield from _against_transition(entries, suffix)
-    yield _lengths(shown, suffix)
+    def of_lengths(self) -> Iterator[Picture]:
+        """The lengths of tokens in the vocabulary and, if there is a text, of those emitted on it."""
+        legend = [(f"{entry.kind} at {entry.size:,}", self._looks[entry.kind]) for entry in self._shown]
+        for population, where in POPULATIONS.items():
+            if not any(f"{population}_token_bytes" in entry.details.histograms for entry in self._shown):
+                continue
+            chart = Chart()
+            with chart.axes(self._title(f"Lengths of the tokens {where}", ""), legend, panels=2) as panels:
+                for axes, unit in zip(panels, ("bytes", "words"), strict=True):
+                    key = f"{population}_token_{unit}"
+                    histograms = [np.array(entry.details.histograms.get(key) or [0]) for entry in self._shown]
+                    for (_, style), counts in zip(legend, histograms, strict=True):
+                        axes.plot(shares_up_to(counts, longest_shown(histograms)), **style | {"markersize": 3})
+                    axes.set(xlabel=f"{unit} in a token", ylabel="share of tokens")
+                    whole_numbers_along(axes.xaxis)
+                    shares_along(axes.yaxis)
+            yield Picture("The last point of each line includes all longer tokens.", chart.png)

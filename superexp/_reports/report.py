@@ -1,6 +1,8 @@
-"""A report on some runs: tables as Markdown, CSV and LaTeX, and one self-contained HTML page."""
+"""A report on some runs: the verdict, tables as Markdown, CSV and LaTeX, and one self-contained HTML page."""
 
 import base64
+import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,25 +10,34 @@ from typing import Any, NamedTuple
 import jinja2
 
 from superexp._evaluation.plot_style import COLOURS
-from superexp._reports.comparison import comparison_table
-from superexp._reports.entries import Entry, entries_of
-from superexp._reports.figures import Picture, pictures, series
-from superexp._reports.table import Table
+from superexp._reports.chart import Picture
+from superexp._reports.comparison import comparison_table, sets_table
+from superexp._reports.entries import Entry, entries_of, grouped, tokenizers_among
+from superexp._reports.figures import Figures
+from superexp._reports.measures import COMPRESSION, MEASURES
+from superexp._reports.swept import swept_pictures
+from superexp._reports.table import Table, markdown_text
+from superexp._reports.verdict import NOISE, NOTHING_RANKED, verdicts_on
 from superexp._runtime.atomic import write_text
 from superexp._text.token_text import printable
 from superexp._tracking.record import Record
+
+_LINE_WIDTH = 100
 
 
 class _Section(NamedTuple):
     """All that is shown for one evaluation text."""
 
     suffix: str
-    pictures: list[Picture]
+    measures: list[Picture]
+    swept: list[Picture]
+    lengths: list[Picture]
     shown: list[Entry]
     left_out: int
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill one of the HTML templates. Every value is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("superexp._reports"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
@@ -34,30 +45,121 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(values)
 
 
+def _texts_of(record: Record) -> dict[str, str]:
+    """Runs of version 0.1 did not describe their texts, but logged their sizes."""
+    source = record.params.get("corpus.path", record.params.get("corpus"))
+    places = {"training": ("train", source), "evaluation": ("eval", None)}
+    return record.details.texts or {
+        role: f"{record.metrics[f'{stage}_bytes']:,.0f} bytes in {record.metrics[f'{stage}_documents']:,.0f} documents"
+        + f" of {place}" * bool(place)
+        for role, (stage, place) in places.items()
+        if f"{stage}_bytes" in record.metrics
+    }
+
+
 class Report:
+    """The tables of `first` stand before the comparison. Each of `failures` is a job's name and its cause."""
+
     def __init__(
-        self, title: str, records: Sequence[Record], baseline: str | None = None, first: Sequence[Table] = ()
+        self,
+        title: str,
+        records: Sequence[Record],
+        baseline: str | None = None,
+        first: Sequence[Table] = (),
+        failures: Sequence[tuple[str, str]] = (),
     ) -> None:
-        self._title, self._records, self._entries = title, records, entries_of(records)
-        self.tables = [*first, comparison_table(self._entries, baseline)]
+        self._title, self._records, self._failures = title, records, failures
+        self._entries, self._baseline = entries_of(records), baseline or "bpe"
+        self._comparison = comparison_table(self._entries, baseline)
+        self.tables = [*first, self._comparison, *filter(None, [sets_table(self._entries)])]
+        self.verdicts = verdicts_on(self._entries)
+
+    def _shown(self, entries: list[Entry]) -> tuple[list[Entry], int]:
+        """The largest entry of each kind that gets a colour, and how many kinds get none. Every winner gets one."""
+        kinds = grouped(tokenizers_among(entries), lambda entry: entry.kind)
+        largest = {kind: max(members, key=lambda entry: entry.size) for kind, members in kinds.items()}
+        rankings = [ranking for verdict in self.verdicts for ranking in verdict.rankings]
+        winners, seconds = (
+            [each.entries[place].kind for each in rankings if each.entries[0].text == entries[0].text]
+            for place in (0, 1)
+        )
+        by_score = sorted(largest, key=lambda kind: -(largest[kind].mean(COMPRESSION.metric) or 0))
+        wanted = dict.fromkeys(kind for kind in (*winners, self._baseline, *seconds, *by_score) if kind in largest)
+        chosen = list(wanted)[: max(len(COLOURS), len(set(winners)))]
+        return [entry for kind, entry in largest.items() if kind in chosen], len(largest) - len(chosen)
 
     def _sections(self) -> list[_Section]:
-        by_text, sections = series(self._entries, lambda entry: entry.text), []
+        by_text, sections = grouped(self._entries, lambda entry: entry.text), []
         for text, entries in by_text.items():
-            entries.sort(key=self._entries.index)
             suffix = "" if len(by_text) == 1 else f", on text {text}" if text else ", without evaluation text"
-            largest = [members[-1] for members in series(entries).values()]
-            shown = largest[:: -(-len(largest) // len(COLOURS))]
-            sections.append(_Section(suffix, list(pictures(entries, shown, suffix)), shown, len(largest) - len(shown)))
+            shown, left_out = self._shown(entries)
+            figures = Figures(entries, shown, suffix)
+            pictures = list(figures.of_measures()), list(swept_pictures(entries, suffix)), list(figures.of_lengths())
+            sections.append(_Section(suffix, *pictures, shown, left_out))
         return sections
 
+    def _texts(self) -> dict[str, dict[str, list[str]]]:
+        """For each role of a text, its descriptions, and the tokenizers that each holds for."""
+        texts: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        several = len({entry.text for entry in self._entries}) > 1
+        for entry in tokenizers_among(self._entries):
+            for role, description in _texts_of(entry.records[0]).items():
+                lettered = f"text {entry.text}: " * (several and role == "evaluation") + description
+                texts[role][lettered].append(entry.kind)
+        return texts
+
+    def _verdict_lines(self) -> list[tuple[str, list[str]]]:
+        return [
+            (
+                verdict.heading,
+                [f"{each.title}: {each.answer} {each.evidence}" for each in verdict.rankings]
+                + [verdict.moral] * bool(verdict.moral),
+            )
+            for verdict in self.verdicts
+        ]
+
+    def verdict_text(self) -> str:
+        """The verdict, for a terminal."""
+        lines = []
+        for heading, sentences in self._verdict_lines():
+            lines.append(heading)
+            for sentence in map(printable, sentences):
+                lines += textwrap.wrap(sentence, _LINE_WIDTH, initial_indent="  ", subsequent_indent="    ")
+        return "\n".join(["Verdict", "", *(lines or [NOTHING_RANKED])])
+
+    def text(self) -> str:
+        """The comparison and, last so that it stays in sight, the verdict."""
+        return "\n\n".join(
+            [*(table.text() for table in self.tables[self.tables.index(self._comparison) :]), self.verdict_text()]
+        )
+
+    def _verdict_markdown(self) -> str:
+        blocks = [
+            f"**{heading}**\n\n" + "".join(f"- {markdown_text(sentence)}\n" for sentence in sentences)
+            for heading, sentences in self._verdict_lines()
+        ]
+        return "\n".join(["### Verdict\n", *blocks, f"{NOISE if blocks else NOTHING_RANKED}\n"])
+
     def html(self, template: str = "page.html") -> str:
-        return render(template, title=self._title, tables=self.tables, sections=self._sections(), records=self._records)
+        """The page, or with `report.html` only its body."""
+        return render(
+            template,
+            title=self._title,
+            verdicts=self.verdicts,
+            noise=NOISE if self.verdicts else NOTHING_RANKED,
+            failures=self._failures,
+            texts=self._texts(),
+            measures=[each for each in MEASURES if any(entry.values(each.metric) for entry in self._entries)],
+            tables=self.tables,
+            sections=self._sections(),
+            records=self._records,
+        )
 
     def write(self, folder: Path) -> Path:
-        """Return the page's path."""
+        """Write every form into a folder, and return the page's path."""
         for table in self.tables:
             for ending, text in (("md", table.markdown()), ("csv", table.csv()), ("tex", table.latex())):
                 write_text(folder / f"{table.file_name}.{ending}", text)
+        write_text(folder / "verdict.md", self._verdict_markdown())
         write_text(folder / "report.html", self.html())
         return folder / "report.html"

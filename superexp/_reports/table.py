@@ -3,13 +3,21 @@
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import rich.box
+import rich.table
+from rich.console import Console
 
 from superexp._text.token_text import printable
 
 Cell = str | float | None
+_HEADER_WIDTH, _LATEX_CELL_WIDTH = 10, 28  # In characters.
+_LATEX_LINES = 36  # With a caption and a header, so many fit a page of the article class.
+_RULE_UNDER_HEADER = rich.box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)  # For any terminal.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -20,6 +28,7 @@ _LATEX = {
 
 
 def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
 
 
@@ -35,8 +44,17 @@ def _csv_cell(cell: Cell) -> Cell:
 
 
 class Column(NamedTuple):
+    """A terminal and a printed page are narrow, so they leave out what is of `secondary` interest."""
+
     title: str
     number_format: str | None = None  # None for a column of text.
+    interest: Literal["primary", "secondary", "csv"] = "primary"
+    meaning: str = ""  # For the page to explain.
+
+
+def _header_lines(title: str) -> list[str]:
+    """A title of several words takes several lines, to keep its column narrow."""
+    return textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False)
 
 
 @dataclass
@@ -55,53 +73,89 @@ class Table:
         ]
         self.columns, self.rows = [self.columns[k] for k in kept], [[row[k] for k in kept] for row in self.rows]
 
+    def shown(self, *, narrow: bool = False) -> "Table":
+        """The columns that are for people to read."""
+        interests = ("primary",) if narrow else ("primary", "secondary")
+        kept = [k for k, column in enumerate(self.columns) if column.interest in interests]
+        return replace(
+            self, columns=[self.columns[k] for k in kept], rows=[[row[k] for k in kept] for row in self.rows]
+        )
+
     @property
     def header(self) -> list[str]:
+        """The columns' titles, fit to print."""
         return [printable(column.title) for column in self.columns]
 
     @property
     def body(self) -> list[list[str]]:
+        """The rows, each cell in its column's format."""
+
         def written(cell: Cell, column: Column) -> str:
             return printable(cell or "") if isinstance(cell, str | None) else format(cell, column.number_format or "")
 
         return [list(map(written, row, self.columns)) for row in self.rows]
 
     def markdown(self) -> str:
-        rule = ["---:" if column.number_format else "---" for column in self.columns]
-        header, *body = (list(map(markdown_text, row)) for row in (self.header, *self.body))
+        """With its title and its notes."""
+        table = self.shown()
+        rule = ["---:" if column.number_format else "---" for column in table.columns]
+        header, *body = (list(map(markdown_text, row)) for row in (table.header, *table.body))
         grid = "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
         return f"### {markdown_text(self.title)}\n\n{grid}" + "".join(
             f"\n{markdown_text(note)}\n" for note in self.notes
         )
 
     def csv(self) -> str:
+        """Every column, with numbers in full."""
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in (self.header, *self.rows))
         return text.getvalue()
 
     def latex(self) -> str:
-        header, *body = (" & ".join(map(_latex_text, row)) + r" \\" for row in (self.header, *self.body))
-        alignment = "".join("r" if column.number_format else "l" for column in self.columns)
-        lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small"]
-        lines += [rf"\caption{{{_latex_text(' '.join([self.title + '.', *self.notes]))}}}"]
-        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
-        return "\n".join([*lines, r"\end{tabular}", r"\end{table}", ""])
+        """It shrinks if it is wider than the text, and goes on in another float if it is longer than a page."""
+        table = self.shown(narrow=True)
+
+        def stacked(lines: list[str], column: Column) -> str:
+            if len(lines) < 2:
+                return _latex_text("".join(lines))
+            side, cells = "r" if column.number_format else "l", r"\\".join(map(_latex_text, lines))
+            return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{cells}\end{{tabular}}"
+
+        def written(row: list[list[str]]) -> str:
+            return " & ".join(map(stacked, row, table.columns)) + r" \\"
+
+        floats, height = [list[str]()], 0
+        for cells in table.body:
+            row = [textwrap.wrap(cell, _LATEX_CELL_WIDTH, break_on_hyphens=False) for cell in cells]
+            if (height := height + max(map(len, row))) > _LATEX_LINES:
+                floats, height = [*floats, []], max(map(len, row))
+            floats[-1].append(written(row))
+        alignment = "".join("r" if column.number_format else "l" for column in table.columns)
+        lines = [r"% Needs \usepackage{booktabs,graphicx}."]
+        for number, body in enumerate(floats):
+            caption = f"{self.title}, continued." if number else " ".join([f"{self.title}.", *self.notes])
+            lines += [r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+            lines += [
+                rf"\caption{{{_latex_text(caption)}}}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            ]
+            lines += [
+                rf"\begin{{tabular}}{{{alignment}}}",
+                r"\toprule",
+                written(list(map(_header_lines, table.header))),
+            ]
+            lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
+        return "\n".join([*lines, ""])
 
     def text(self) -> str:
-        """For a terminal. A title of several words takes two lines, to keep its column narrow."""
-        titles = [_in_two(title) for title in self.header]
-        rows = [*map(list, zip(*titles, strict=True)), *self.body]
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        rows.insert(2, ["-" * width for width in widths])
-        aligners = [str.rjust if column.number_format else str.ljust for column in self.columns]
-        lines = [
-            "  ".join(align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True)).rstrip()
-            for row in rows
-        ]
-        return "\n".join([printable(self.title), "", *filter(None, lines), *map(printable, self.notes)])
-
-
-def _in_two(title: str) -> tuple[str, str]:
-    words = title.split(" ")
-    splits = [(" ".join(words[:place]), " ".join(words[place:])) for place in range(len(words))]
-    return min(splits, key=lambda halves: max(map(len, halves)))
+        """For a terminal. No figure is cut short to fit its width."""
+        table = self.shown(narrow=True)
+        grid = rich.table.Table(box=_RULE_UNDER_HEADER, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+        for title, column in zip(table.header, table.columns, strict=True):
+            grid.add_column("\n".join(_header_lines(title)), justify="right" if column.number_format else "left")
+        for row in table.body:
+            grid.add_row(*row)
+        console = Console(file=(text := io.StringIO()), width=10_000, color_system=None, markup=False, emoji=False)
+        console.print(grid)
+        lines = map(str.rstrip, text.getvalue().splitlines())
+        return "\n".join([printable(self.title), "", *lines, *map(printable, self.notes)])

@@ -1,0 +1,100 @@
+"""The answer in words: who is best at each size on each measure, and whether its lead is beyond noise."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from superexp._reports.entries import Entry, Gain, comparable, grouped
+from superexp._reports.measures import COMPRESSION, MEASURES, Measure
+
+NOISE = (
+    "A lead is beyond noise if its 95% interval lies above zero, and if it exceeds the seeds' spread. The interval is "
+    "from a paired bootstrap over evaluation documents. The spread is twice the standard deviation that seeds give the "
+    "difference. Language models need at least two seeds."
+)
+NOTHING_RANKED = "No two tokenizers reached the same size on the same evaluation text, so none is ranked."
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Two or more entries that compare on one measure, the best first."""
+
+    measure: Measure
+    probe: str  # For a language model.
+    entries: list[Entry]
+
+    @cached_property
+    def lead(self) -> Gain | None:
+        """That of the first over the runner-up."""
+        return self.entries[0].gain_over(self.entries[1], self.measure)
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the lead is beyond noise."""
+        return self.lead is not None and not self.lead.doubt
+
+    @property
+    def title(self) -> str:
+        """The measure's, with the probe for a language model."""
+        return f"{self.measure.title} ({self.probe})" if self.probe else self.measure.title
+
+    @property
+    def answer(self) -> str:
+        """One short sentence."""
+        return f"{self.entries[0].kind} is best." if self.is_clear else "No clear lead."
+
+    @property
+    def evidence(self) -> str:
+        """The figures behind the answer, and what qualifies it."""
+        (first, second), measure, lead = self.entries[:2], self.measure, self.lead
+        figure = f"{'It' if self.is_clear else first.kind} has {first.mean(measure.metric):.3f} {measure.unit}"
+        if lead is None or not lead.share:
+            return f"{figure}, and {second.kind} has {second.mean(measure.metric):.3f}."
+        noise = [f"95% interval {lead.low:.2%} to {lead.high:.2%}"] if lead.low is not None else []
+        noise += [f"seeds' spread {lead.spread:.2%}"] if lead.spread else []
+        gap = f"{lead.share:.2%} {'more' if measure.higher_is_better else 'fewer'} than the runner-up, {second.kind}"
+        ending = f", but {lead.doubt}." if lead.doubt else ", which is beyond noise."
+        brackets = f" ({'; '.join(noise)})" if noise else ""
+        return " ".join([f"{figure}: {gap}{brackets}{ending}", *self._caveats()])
+
+    def _caveats(self) -> Iterator[str]:
+        first, second = self.entries[:2]
+        if first.other_training_text(second):
+            yield "The two were trained on different texts."
+        if first.mean("normalizer_changed_share") or min(first.values("round_trip"), default=1) < 1:
+            yield f"{first.kind} does not keep the text as it was, which flatters its figure."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The rankings at one size, on one evaluation text."""
+
+    heading: str
+    rankings: list[Ranking]
+
+    @property
+    def moral(self) -> str:
+        """A warning, if a model is better beyond noise with another tokenizer than the one that compresses best."""
+        shortest = next((each.entries[0].kind for each in self.rankings if each.measure is COMPRESSION), None)
+        for ranking in reversed(self.rankings):
+            rival = next((entry for entry in ranking.entries if entry.kind == shortest), None)
+            gain = ranking.entries[0].gain_over(rival, ranking.measure)
+            if gain and not gain.doubt:
+                return f"{shortest} gives the shortest encoding, but not the best {ranking.title.lower()}."
+        return ""
+
+
+def _rankings(entries: list[Entry], measure: Measure) -> Iterator[Ranking]:
+    for probe, rivals in comparable(entries, measure):
+        if len(rivals) > 1:
+            rivals.sort(key=lambda entry: entry.mean(measure.metric) or 0, reverse=measure.higher_is_better)
+            yield Ranking(measure, probe, rivals)
+
+
+def verdicts_on(entries: list[Entry]) -> list[Verdict]:
+    """One for each size and evaluation text at which there is something to rank."""
+    several_texts, verdicts = len({entry.text for entry in entries}) > 1, []
+    for (text, size), alike in sorted(grouped(entries, lambda entry: (entry.text, entry.size)).items()):
+        if text and (rankings := [ranking for measure in MEASURES for ranking in _rankings(alike, measure)]):
+            verdicts.append(Verdict(f"At {size:,} tokens" + f", on text {text}" * several_texts, rankings))
+    return verdicts
