@@ -20,7 +20,7 @@ def draw_scores(axes: Any, places: list[float], members: list[Entry], measure: M
     """A line through the entries' figures, with a bar of one standard deviation over the seeds."""
     scores = [entry.mean(measure.metric) for entry in members]
     axes.errorbar(places, scores, [entry.deviation(measure.metric) or 0 for entry in members], **style)
-    axes.set_ylabel(f"{measure.axis} ({'higher' if measure.higher_is_better else 'lower'} is better)", fontsize=8)
+    axes.set_ylabel(measure.axis)
     axes.ticklabel_format(axis="y", useOffset=False)
 
 
@@ -49,7 +49,7 @@ class Figures:
         with chart.axes(self._title(f"{measure.title} against compression", probe), self._legend(entries)) as axes:
             for members, style in self._lines(entries):
                 draw_scores(axes, [entry.mean(COMPRESSION.metric) or 0 for entry in members], members, measure, style)
-            axes.set_xlabel("bytes per token (higher is better)")
+            axes.set_xlabel(COMPRESSION.axis)
             axes.ticklabel_format(axis="x", useOffset=False)
         caption = "The lower right corner is best. A line joins the sizes of one kind, and a bar is one sd over seeds."
         return Picture(caption, chart.png)

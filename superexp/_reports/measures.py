@@ -20,7 +20,7 @@ class Measure(NamedTuple):
     @property
     def axis(self) -> str:
         """Its name in a picture."""
-        return f"{self.title.lower()}, {self.unit}" if self.bits else self.unit
+        return f"{self.unit} ({'higher' if self.higher_is_better else 'lower'} is better)"
 
 
 COMPRESSION = Measure(

@@ -61,6 +61,8 @@ def _curves(entries: list[Entry], key: str, measure: Measure, suffix: str) -> It
         if 0 < 30 * places[0] <= places[-1] and key != _TRANSITION:
             axes.set_xscale("log")
             axes.set_xticks(places[:: 1 + len(places) // 8])
+        elif min(np.diff(places), default=0) >= (places[-1] - places[0]) / 10:
+            axes.set_xticks(places)
         axes.set_xlabel("transition reached" if key == _TRANSITION else plain(key))
         count_along(axes.xaxis)
     caption = f"The best figure, {best.mean(measure.metric):.3f}, is that of {_rest(best)}."

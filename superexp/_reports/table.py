@@ -17,6 +17,7 @@ from superexp._text.token_text import printable
 Cell = str | float | None
 _HEADER_WIDTH, _LATEX_CELL_WIDTH = 10, 28  # In characters.
 _LATEX_LINES = 36  # With a caption and a header, so many fit a page of the article class.
+_LATEX_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _RULE_UNDER_HEADER = rich.box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)  # For any terminal.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = {
@@ -55,6 +56,19 @@ class Column(NamedTuple):
 def _header_lines(title: str) -> list[str]:
     """A title of several words takes several lines, to keep its column narrow."""
     return textwrap.wrap(title, _HEADER_WIDTH, break_long_words=False)
+
+
+def _latex_header(column: Column) -> str:
+    side, lines = "r" if column.number_format else "l", list(map(_latex_text, _header_lines(column.title)))
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+
+
+def _latex_cell(text: str) -> str:
+    """A long text wraps, if need be inside a word."""
+    if len(text) <= _LATEX_CELL_WIDTH:
+        return _latex_text(text)
+    words = (r"\allowbreak{}".join(map(_latex_text, textwrap.wrap(word, _LATEX_CELL_WIDTH))) for word in text.split())
+    return rf"\parbox[t]{{14em}}{{\raggedright\strut {' '.join(words)}\strut}}"
 
 
 @dataclass
@@ -115,36 +129,20 @@ class Table:
         """It shrinks if it is wider than the text, and goes on in another float if it is longer than a page."""
         table = self.shown(narrow=True)
 
-        def stacked(lines: list[str], column: Column) -> str:
-            if len(lines) < 2:
-                return _latex_text("".join(lines))
-            side, cells = "r" if column.number_format else "l", r"\\".join(map(_latex_text, lines))
-            return rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{cells}\end{{tabular}}"
-
-        def written(row: list[list[str]]) -> str:
-            return " & ".join(map(stacked, row, table.columns)) + r" \\"
-
         floats, height = [list[str]()], 0
-        for cells in table.body:
-            row = [textwrap.wrap(cell, _LATEX_CELL_WIDTH, break_on_hyphens=False) for cell in cells]
-            if (height := height + max(map(len, row))) > _LATEX_LINES:
-                floats, height = [*floats, []], max(map(len, row))
-            floats[-1].append(written(row))
+        for row in table.body:
+            lines_taken = max(len(textwrap.wrap(cell, _LATEX_CELL_WIDTH)) for cell in row)
+            if (height := height + lines_taken) > _LATEX_LINES:
+                floats, height = [*floats, []], lines_taken
+            floats[-1].append(" & ".join(map(_latex_cell, row)) + r" \\")
+        header = " & ".join(map(_latex_header, table.columns)) + r" \\"
         alignment = "".join("r" if column.number_format else "l" for column in table.columns)
         lines = [r"% Needs \usepackage{booktabs,graphicx}."]
         for number, body in enumerate(floats):
             caption = f"{self.title}, continued." if number else " ".join([f"{self.title}.", *self.notes])
             lines += [r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{4pt}"]
-            lines += [
-                rf"\caption{{{_latex_text(caption)}}}",
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            ]
-            lines += [
-                rf"\begin{{tabular}}{{{alignment}}}",
-                r"\toprule",
-                written(list(map(_header_lines, table.header))),
-            ]
-            lines += [r"\midrule", *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
+            lines += [rf"\caption{{{_latex_text(caption)}}}", _LATEX_SHRINK, rf"\begin{{tabular}}{{{alignment}}}"]
+            lines += [r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
         return "\n".join([*lines, ""])
 
     def text(self) -> str:
