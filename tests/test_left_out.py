@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import zstandard
+from command_line import metrics_of, run
 from corpus_files import (
     COMPRESSORS,
     FORMATS,
@@ -48,6 +49,17 @@ def test_a_folder_says_once_what_it_left_out(tmp_path):
     assert "left out 6 files (2 .docx, 1 .pdf, 1 hidden, 1 hidden folder, 1 without an ending)" in warning
     assert "glob" in warning
     assert read_and_warnings(tmp_path / "d" / "**") == (["d/e.RST", "d/f.docx"], [])
+
+
+def test_a_run_warns_once_and_again_when_its_result_comes_from_the_cache(tmp_path, speeches):
+    records = [{"text": line} for line in speeches[0].split(". ")] + [{"body": "elsewhere"}]
+    write(tmp_path / "in" / "a.tar", tar({"a.jsonl": json_lines(records), "b.pdf": b"%PDF"}))
+    write(tmp_path / "in" / "c.docx", "PK")
+    settings = ["corpus=files", "corpus.path=in", "corpus.heldout=0", "algo=bpe", "vocab=300"]
+    for name in ("cold", "cached"):
+        done = run(tmp_path, *settings, f"hydra.run.dir={name}", environment={"XDG_CACHE_HOME": str(tmp_path / "c")})
+        assert [done.err.count(cause) for cause in ("1 .docx", "1 .pdf", "have no 'text'")] == [1, 1, 1]
+        assert bool(metrics_of(tmp_path / name)["cache_hits"]) == (name == "cached")
 
 
 @pytest.mark.parametrize("ending", ARCHIVERS)

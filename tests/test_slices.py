@@ -95,6 +95,7 @@ def test_slices_add_up_to_the_text(folder, monkeypatch, kind, size):
 def test_large_files_are_cut_and_small_ones_gathered(folder):
     assert max(one.size for one in text_of(folder / "[abc].*").slices(1000)) < 1100
     assert len(text_of(folder).slices(10**6)) == 1
+    assert text_of(folder, max_bytes=99).bytes_on_disk == sum(file.stat().st_size for file in folder.iterdir())
 
 
 def test_slices_report_what_a_pass_would(folder):
