@@ -11,4 +11,4 @@ def optional_module(name: str, extra: str, feature: str) -> Any:
     try:
         return importlib.import_module(name)
     except ImportError:
-        raise SuperexpError(f"{feature} needs the package {name}: pip install 'superexp[{extra}]'") from None
+        raise SuperexpError(f"{feature} needs {name}: in superexp's folder, run pip install '.[{extra}]'") from None

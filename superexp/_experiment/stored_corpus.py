@@ -1,0 +1,103 @@
+"""The corpus of a finished run, for the commands that read it again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from omegaconf import OmegaConf
+
+from superexp._corpus.heldout import Split
+from superexp._corpus.sources import Hub, Mix, Source, source_of
+from superexp._corpus.text import Text
+from superexp._experiment.command import CONF
+from superexp._experiment.credentials import refuse_credentials
+from superexp._experiment.hydra_errors import hydra_errors_explained
+from superexp._experiment.overrides import corpus_settings
+from superexp._experiment.settings import EvaluationChoice
+from superexp._runtime.errors import SuperexpError, one_line
+from superexp._tracking.record import CONFIG_FILE
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A source, which of it is held out, and the seed of its samples."""
+
+    source: Source
+    evaluation: EvaluationChoice
+    seed: int
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any], seed: int) -> "Corpus":
+        """Check the `corpus.*` settings."""
+        evaluation = {name: value for name, value in settings.items() if name in EvaluationChoice.model_fields}
+        source = source_of({name: value for name, value in settings.items() if name not in evaluation})
+        return cls(source, EvaluationChoice(**evaluation), seed)
+
+    def text(self) -> Text:
+        """The training text, split as a run splits it."""
+        choice = self.evaluation
+        split = Split() if choice.eval_path else Split(choice.heldout, choice.heldout_bytes, choice.heldout_window)
+        return Text.of_source(self.source, split, self.seed)
+
+    def evaluation_text(self) -> Text | None:
+        """The text of `corpus.eval_path`, if that takes the place of the held-out documents."""
+        if not (place := self.evaluation.eval_path):
+            return None
+        return Text.of_source(self.source.beside(place), Split(), 0, "corpus.eval_path")
+
+    @property
+    def is_on_the_hub(self) -> bool:
+        """Whether reading it needs the network."""
+        sources = list(self.source.parts().values()) if isinstance(self.source, Mix) else [self.source]
+        sources += [self.source.beside(self.evaluation.eval_path)] if self.evaluation.eval_path else []
+        return any(isinstance(source, Hub) and not Path(source.path).exists() for source in sources)
+
+
+def run_folder(run: str) -> Path | None:
+    """The folder of the run that `run` is, or whose tokenizer it is. None for any other tokenizer."""
+    path = Path(run).expanduser().resolve()
+    folder = path.parent if path.is_file() else path
+    folder = folder.parent if folder.name == "tokenizer" else folder
+    return folder if (folder / CONFIG_FILE).is_file() and (folder / "tokenizer").is_dir() else None
+
+
+def _stored(folder: Path) -> tuple[dict[str, Any], int]:
+    try:
+        config = cast(dict[str, Any], OmegaConf.to_container(OmegaConf.load(folder / CONFIG_FILE)))
+        return dict(config["corpus"]), int(config["seed"])
+    except (yaml.YAMLError, ValueError, KeyError, TypeError) as error:
+        raise SuperexpError(f"{folder / CONFIG_FILE} is damaged: {one_line(error)}") from None
+
+
+def _composed(words: list[str]) -> dict[str, Any]:
+    with hydra_errors_explained(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+        return cast(dict[str, Any], OmegaConf.to_container(hydra.compose("config", words).corpus, resolve=True))
+
+
+def _changed(settings: object, key: str, value: object) -> dict[str, Any]:
+    name, _, rest = key.partition(".")
+    old = settings if isinstance(settings, dict) else {}
+    return old | {name: _changed(old.get(name), rest, value) if rest else value}
+
+
+def corpus_of(run: str, words: list[str]) -> Corpus:
+    """The corpus of `run`, changed by `words` such as `corpus.max_bytes=null`.
+
+    A word `corpus=NAME` starts from that corpus's defaults instead, as a new run would. `corpus.path` implies
+    `corpus=files` where the run's corpus has no path.
+    """
+    for word in words:
+        refuse_credentials(word.partition("=")[0], word)
+    choices = [word for word in words if word.startswith("corpus=")]
+    changes = corpus_settings(word for word in words if word not in choices)
+    settings, seed = _stored(folder) if (folder := run_folder(run)) else ({}, 0)
+    if choices or ("path" in changes and "path" not in settings):
+        return Corpus.of(_composed(words if choices else ["corpus=files", *words]), seed)
+    if not settings:
+        raise SuperexpError(f"{run} is not a run's folder, so it names no corpus; give corpus.path=PATH")
+    for key, value in changes.items():
+        settings = _changed(settings, key, value)
+    return Corpus.of(settings, seed)

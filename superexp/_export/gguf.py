@@ -1,0 +1,83 @@
+"""A GGUF file that holds a vocabulary and no weights."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from superexp._export import llama_cpp
+from superexp._export.byte_level_bpe import ByteLevelBPE
+from superexp._export.conversion import Conversion
+from superexp._models.tokenizer import Tokenizer
+from superexp._runtime.errors import SuperexpError, warn
+from superexp._runtime.extras import optional_module
+
+_FILE = "tokenizer.gguf"
+
+
+def _add_tokens(writer: Any, kinds: Any, tokenizer: Tokenizer, bpe: ByteLevelBPE) -> None:
+    tokens = {number: (written, kinds.NORMAL) for written, number in bpe.vocab.items() if written}
+    for token in tokenizer.model.added:
+        tokens[token.id] = token.text, kinds.CONTROL if token.special else kinds.USER_DEFINED
+    rows = [tokens.get(number, (f"[PAD{number}]", kinds.UNUSED)) for number in range(tokenizer.vocab_size)]
+    writer.add_token_list([text for text, _ in rows])
+    writer.add_token_types([kind for _, kind in rows])
+    writer.add_token_merges([f"{left} {right}" for left, right in bpe.merges])
+
+
+def _add_roles(writer: Any, tokenizer: Tokenizer) -> None:
+    roles = tokenizer.roles
+    if tokenizer.eos_id is None:
+        warn("the tokenizer has no EOS token, so llama.cpp will end generation at id 11; train with special_tokens")
+    for add, number in [
+        (writer.add_eos_token_id, tokenizer.eos_id),
+        (writer.add_bos_token_id, tokenizer.eos_id if tokenizer.bos_id is None else tokenizer.bos_id),
+        (writer.add_pad_token_id, tokenizer.pad_id),
+    ]:
+        if number is not None:
+            add(number)
+    writer.add_add_bos_token(False)  # ROLES
+    writer.add_add_eos_token(False)
+
+
+def _content(tokenizer: Tokenizer, bpe: ByteLevelBPE, pretokenizer: str) -> bytes:
+    gguf = optional_module("gguf", "gguf", "--to gguf")
+    with tempfile.TemporaryDirectory() as folder:
+        writer = gguf.GGUFWriter(path := Path(folder, _FILE), "llama")
+        writer.add_name("superexp")
+        writer.add_vocab_size(tokenizer.vocab_size)
+        writer.add_tokenizer_model("gpt2")  # Its name for byte-level BPE.
+        writer.add_tokenizer_pre(pretokenizer)
+        _add_tokens(writer, gguf.TokenType, tokenizer, bpe)
+        _add_roles(writer, tokenizer)
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+        writer.write_tensors_to_file()
+        writer.close()
+        return path.read_bytes()
+
+
+def convert(tokenizer: Tokenizer) -> Conversion:
+    """tokenizer.gguf, checked on an imitation of llama.cpp."""
+    bpe = ByteLevelBPE.of(tokenizer.model, "llama.cpp")
+    if (known := llama_cpp.pretokenizer_for(bpe)) is None:
+        raise SuperexpError(
+            "llama.cpp knows pre-tokenizers only by name, and has none that cuts like this one; train with algo=superbpe "
+            "algo.stage2=paper, or algo=bpe and pretokenizer=o200k, cl100k or gpt2, without pretokenizer.joiners, and "
+            "without pretokenizer.digits except 1 with cl100k"
+        )
+    if not bpe.merges:
+        raise SuperexpError("llama.cpp loads no vocabulary without merges; train with a larger vocab")
+    imitation = llama_cpp.imitation(bpe, tokenizer.model.added, known)
+    flaws = [known.flaw] if known.flaw else []
+    flaws += [f"takes {token.text} for a special token" for token in set(imitation.added) - set(tokenizer.model.added)]
+    cause = (
+        f"with its pre-tokenizer {known.name}, llama.cpp {'; and '.join(sorted(flaws)) or 'reads this file otherwise'}; "
+        "algo=bpe pretokenizer=gpt2, with no base, is exact"
+    )
+    return Conversion(
+        {_FILE: _content(tokenizer, bpe, known.name)},
+        lambda documents: imitation.encode(documents).to_lists(),
+        f"an imitation of llama.cpp's {known.name}",
+        cause,
+        bpe.known_faults,
+    )
