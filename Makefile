@@ -7,7 +7,7 @@ TABLES := table-superbpe table-boundless table-speed table-chunking table-models
 TABLE_OPTIONS = --scale $(or $(SCALE),small) $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup run ui test lint tables $(TABLES) bench slurm-check pins
+.PHONY: help setup run ui test lint tables $(TABLES) bench slurm-check gguf-check pins
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
@@ -51,6 +51,10 @@ bench: $(READY) ## Time training beside tokenizers, rustbpe and gigabpe; CORPUS=
 
 slurm-check: $(READY) ## Run a sweep on a one-node Slurm and an MLflow server, both started on loopback (needs root)
 	$(RUN) -m benchmarks.slurm_check
+
+gguf-check: $(READY) ## Test the GGUF export with llama.cpp; needs llama-tokenize on the PATH, as from conda-forge
+	@command -v llama-tokenize > /dev/null || { echo "llama-tokenize is not on the PATH: see docs/training-stack.md"; exit 1; }
+	$(RUN) -m pytest tests/test_gguf.py
 
 pins: ## Pin the newest versions that pyproject.toml allows in constraints.txt
 	$(PYTHON) -m venv --clear $(VENV)

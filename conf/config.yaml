@@ -48,6 +48,7 @@ runs_dir: runs
 overwrite: false
 rerun: false
 threads: null
+cluster: null # A Dask scheduler's address, or local.
 memory_limit: null
 cache: true
 cache_limit: 20GB

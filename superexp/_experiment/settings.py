@@ -89,6 +89,7 @@ class RuntimeSettings(Settings):
     rerun: bool = False
     cache: bool = True
     cache_limit: ByteCount = 20_000_000_000
+    cluster: _Name | None = None  # A Dask scheduler's address, or "local".
     tracking: TrackingChoice = Field(default_factory=TrackingChoice)
 
     @property

@@ -11,7 +11,7 @@ template: |
     python -m superexp -m algo=bpe,superbpe vocab=8k,32k           a sweep, with a comparison
     python -m superexp algo=boundlessbpe --help                    that algorithm's settings, below
 
-  Then: python -m superexp.ui | .show | .report | .tables | .log | .cache, each with its own --help.
+  Then: python -m superexp.ui | .show | .report | .tables | .export | .shards | .log | .cache, each with its own --help.
 
   Choices
     algo          bpe superbpe boundlessbpe random_chunk random_whitespace unigram wordpiece pretrained
