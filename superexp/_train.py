@@ -37,6 +37,8 @@ def train(
     *,
     pretokenizer: str = "o200k",
     pattern: str | None = None,
+    digits: int | None = None,
+    joiners: bool = False,
     normalizer: NormalizerSetting = "none",
     special_tokens: Sequence[str] = ("<|endoftext|>",),
     eos: str | None = None,
@@ -54,6 +56,8 @@ def train(
         vocab: How many bytes, learned tokens and special tokens in all, such as 50_000 or "128k".
         pretokenizer: The name of the cuts between words.
         pattern: The cuts themselves, with `pretokenizer="regex"`.
+        digits: Cut numbers into groups of 1 or 3 digits, in every stage.
+        joiners: Keep ZWJ and ZWNJ inside words.
         normalizer: A name, or a list of steps.
         special_tokens: Texts that are one token each, and are cut out before anything is learned.
         eos: The special token that ends a document; by default the first. `bos` and `pad` default to `eos`.
@@ -69,7 +73,7 @@ def train(
         raise SuperexpError(f"algo={algo!r}: must be an Algorithm object or one of {', '.join(_BY_NAME)}")
     chosen: dict[str, Any] = {
         "vocab": vocab,
-        "pretokenizer": {"name": pretokenizer, "pattern": pattern},
+        "pretokenizer": {"name": pretokenizer, "pattern": pattern, "digits": digits, "joiners": joiners},
         "normalizer": normalizer,
         "special_tokens": special_tokens,
         "export": {"eos": eos, "bos": bos, "pad": pad},

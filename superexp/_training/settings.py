@@ -1,7 +1,7 @@
 """The settings that every algorithm shares."""
 
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -21,6 +21,8 @@ class PreTokenizerChoice(Settings):
 
     name: PreTokenizerName = "o200k"
     pattern: Pattern | None = None
+    digits: Literal[1, 3] | None = None
+    joiners: bool = False
 
     @model_validator(mode="after")
     def _pattern_goes_with_regex(self) -> Self:
@@ -31,7 +33,11 @@ class PreTokenizerChoice(Settings):
     @cached_property
     def built(self) -> PreTokenizer:
         """The pre-tokenizer that these settings describe."""
-        return PreTokenizer(self.pattern) if self.name == "regex" else NAMED[self.name]
+        return self.adjusted(PreTokenizer(self.pattern) if self.name == "regex" else NAMED[self.name])
+
+    def adjusted(self, cuts: PreTokenizer) -> PreTokenizer:
+        """`cuts`, with `digits` and `joiners`."""
+        return (cuts.with_joiners() if self.joiners else cuts).with_digits(self.digits)
 
 
 class RoleChoice(Settings):
