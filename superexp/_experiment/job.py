@@ -11,7 +11,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -48,7 +48,7 @@ def run_job(config: DictConfig, launch: Launch) -> Outcome:
         if launch.sweep:
             return _supervise(job)
         with command():  # Given an error, Hydra would first print the whole command line.
-            return job.run()
+            return job.resolved().run()
     finally:
         with suppress(OSError):
             job.folder.rmdir()  # Hydra made it, and nothing came of the job.
@@ -63,9 +63,9 @@ def _supervise(job: "Job") -> Outcome:
     ignored: list[int] = [signal.SIGTERM, signal.SIGUSR2] if requeues else []
     try:
         _preload(launch)
-        outcome = call_in_child(partial(_attempt, job), ignored_signals=ignored)
-    except SuperexpError as error:
-        outcome = Outcome(name, error=str(error))
+        outcome = call_in_child(partial(_attempt, job.resolved()), ignored_signals=ignored)
+    except (SuperexpError, OSError) as error:
+        outcome = Outcome(name, error=_cause(error))
     except BaseException as error:
         cause = "it was preempted, or ran out of time" if requeues else _cause(error)
         launch.write_outcome(number, Outcome(name, error=cause))
@@ -106,7 +106,7 @@ def _cause(error: BaseException) -> str:
 class Job:
     """`config` holds the job's settings, and `hydra` what Hydra knows about it."""
 
-    config: DictConfig
+    config: Any  # Hydra's, and plain data once it is resolved.
     hydra: DictConfig
     launch: Launch
     number: int
@@ -121,13 +121,16 @@ class Job:
         """What starts each line that a sweep's job prints."""
         return f"[{self.number + 1}/{len(self.launch.jobs)}] " if self.launch.sweep else ""
 
-    def run(self) -> Outcome:
-        """Check the settings; then take a finished run's result if a sweep may, or else train."""
+    def resolved(self) -> "Job":
+        """With every `${...}` filled in. A child process may lack what Hydra does that with."""
         check_config_sources(self.hydra)
         with hydra_errors_explained():
-            config = cast(dict[str, Any], OmegaConf.to_container(self.config, resolve=True))
-        settings = RunSettings.of(config, dict(self.hydra.runtime.choices))
-        config.pop("table", None)
+            return replace(self, config=OmegaConf.to_container(self.config, resolve=True))
+
+    def run(self) -> Outcome:
+        """Check the settings; then take a finished run's result if a sweep may, or else train."""
+        settings = RunSettings.of(self.config, dict(self.hydra.runtime.choices))
+        config = {key: value for key, value in self.config.items() if key != "table"}
         tags = self.launch.tags(self.number, list(self.hydra.overrides.task)) | {"settings": settings.digest}
         record = Record(self._name(settings), settings.runtime.tracking.experiment, settings.params, tags)
         with warnings_shown(record.warnings, self.prefix), self._failure_logged(settings, record):
@@ -165,7 +168,8 @@ class Job:
             if not self.launch.sweep:
                 print_summary(record, sample, folder, location)
             if hub.push_to_hub:
-                say(f"{self.prefix}Pushed to {publishing.push(hub, record, folder)}")
+                say(f"{self.prefix}Pushed to {(address := publishing.push(hub, record, folder))}")
+                store.tag(record.run_id, "pushed_to", address)
 
     def _name(self, settings: RunSettings) -> str:
         """Such as `superbpe-32k-sotu transition=0.5`: what was swept, and then what else was asked of the result."""

@@ -24,13 +24,15 @@ def finished_run(settings: RunSettings, texts: Texts, record: Record, sweep: str
     if settings.runtime.rerun:
         return None
 
-    def same_modules(tags: Mapping[str, str]) -> bool:
+    def fits(tags: Mapping[str, str]) -> bool:
+        if settings.hub.push_to_hub and "pushed_to" not in tags:
+            return False
         try:
             return tags["plugin_digest"] == _digest(source.parent, json.loads(tags["plugin_files"]))
         except (KeyError, ValueError, OSError):
             return not _is_plugin(settings.algorithm)
 
-    return Store(settings.runtime.location).reuse(record.experiment, key, sweep, same_modules)
+    return Store(settings.runtime.location).reuse(record.experiment, key, sweep, fits)
 
 
 def plugin_tags(algorithm: object, started: float) -> dict[str, str]:

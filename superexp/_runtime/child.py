@@ -7,12 +7,16 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import joblib  # type: ignore[import-untyped, unused-ignore]  # noqa: F401  It adds the start method "loky".
+import psutil
+
 from superexp._runtime.errors import SuperexpError
 from superexp._runtime.stopping import unless_stopping
 
 _Result = TypeVar("_Result")
-# A forked child needs no imports of its own, which saves seconds. Only Linux forks safely.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+# A forked child needs no imports of its own, which saves seconds. Only Linux forks safely. Elsewhere joblib's way of
+# starting a process is used, for Python's own fails inside one of joblib's workers.
+_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "loky")
 
 
 def _work(function: Callable[[], object], results: Any, ignored: list[int]) -> None:
@@ -43,7 +47,8 @@ def call_in_child(function: Callable[[], _Result], *, ignored_signals: list[int]
         try:
             child.join()
         finally:
-            child.kill()
+            if child.is_alive():
+                psutil.Process(child.pid).kill()
         with unless_stopping():
             if reader.poll():
                 return cast(_Result, reader.recv())

@@ -135,12 +135,17 @@ class Store:
                     artifacts.log_artifact(str(path))
             self._client.set_terminated(run_id, "FINISHED")
 
+    def tag(self, run_id: str, key: str, value: str) -> None:
+        """Set one tag of a run."""
+        with talking_to(self.location):
+            self._client.set_tag(run_id, key, value[:_LONGEST_VALUE])
+
     def end_unfinished(self, experiment: str, job: str, status: str, cause: str) -> None:
         """End the runs of one job, or of all jobs of a launch if `job` ends in `%`."""
         for run in self._runs_of(experiment, f"tags.job LIKE '{job}' AND attributes.status = 'RUNNING'"):
             with talking_to(self.location):
                 self._client.set_terminated(run.info.run_id, status)
-                self._client.set_tag(run.info.run_id, "error", cause[:_LONGEST_VALUE])
+            self.tag(run.info.run_id, "error", cause)
 
     def fail(self, record: Record, cause: str) -> None:
         """Mark the record's job FAILED. One that never got as far as a run gets the record as its run."""
@@ -158,8 +163,7 @@ class Store:
         for run in self._runs_of(experiment, f"tags.key = '{key}' AND attributes.status = 'FINISHED'"):
             if fits(run.data.tags):
                 if sweep not in sweeps_of(run):
-                    with talking_to(self.location):
-                        self._client.set_tag(run.info.run_id, f"reused_in.{sweep}", "true")
+                    self.tag(run.info.run_id, f"reused_in.{sweep}", "true")
                 return str(run.info.run_id)
         return None
 
