@@ -31,7 +31,7 @@ def test_a_sweep_is_grouped_and_ends_with_one_comparison(swept):
     runs = [logged for logged in runs_in(client_of(home)) if logged.data.tags["sweep"] == "first"]
     assert [logged.info.run_name for logged in runs[:2]] == ["bpe-1k-speeches seed=0", "bpe-1k-speeches seed=1"]
     assert [logged.info.status for logged in runs] == ["FINISHED"] * 6
-    assert command.out.count("Comparison") == 1
+    assert command.out.count("Comparison") == command.out.count("Compression: ") == 1
     rows = {row["tokenizer"]: row for row in rows_of(home / "first/report/comparison.csv")}
     scores = [metrics_of(home / f"first/{number}-random_chunk")["bytes_per_token"] for number in (4, 5)]
     assert float(rows["random_chunk"]["bytes per token"]) == pytest.approx(np.mean(scores))
@@ -46,7 +46,7 @@ def test_a_sweep_is_grouped_and_ends_with_one_comparison(swept):
 
 def test_the_page_stands_alone(swept):
     page = (swept[0] / "first/report/report.html").read_text()
-    assert page.count('src="data:image/png;base64,') == page.count("src=") == 2
+    assert page.count('src="data:image/png;base64,') == page.count("src=") == 4
     assert not re.search("<script|<link|href=", page)
     assert "The same passages" in page
 

@@ -97,11 +97,6 @@ def run_command(arguments: list[str], *, compare: bool = True) -> list[Outcome]:
         return running.run(compare=compare)
 
 
-def carry_out(arguments: list[str], *, compare: bool = True) -> bool:
-    """The earlier form of `run_command`."""
-    return not any(outcome.error for outcome in run_command(arguments, compare=compare))
-
-
 def main() -> None:
     """Exit with status 1 unless every job finished."""
     with command():

@@ -125,9 +125,10 @@ class Sweep:
         from superexp._reports.report import Report
 
         launch, run_ids = self._launch, dict.fromkeys(outcome.run_id for outcome in outcomes if outcome.run_id)
-        report = Report(f"Sweep {launch.sweep}", list(map(self._store.get, run_ids)))
+        failures = [outcome.failure for outcome in outcomes if outcome.failure]
+        report = Report(f"Sweep {launch.sweep}", list(map(self._store.get, run_ids)), failures=failures)
         out.print()
-        out.print(report.tables[0].text())
+        out.print(report.text())
         out.print(f"\n  {'report':<10} {shown_path(report.write(launch.folder / 'report'))}")
         out.print(f"  {'MLflow UI':<10} {ui_hint(launch.location, launch.experiment)}")
         out.print(f"  {'sweep':<10} {launch.sweep}")
