@@ -16,6 +16,10 @@ normalizer: none
 special_tokens: ["<|endoftext|>"]
 seed: 0
 
+pretokenizer:
+  digits: null # 1 or 3.
+  joiners: false
+
 corpus:
   column: text
   unit: block

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from superexp.algorithms.baselines import WordPiece as WordPiece
     from superexp.algorithms.boundlessbpe import BoundlessBPE as BoundlessBPE
     from superexp.algorithms.bpe import BPE as BPE
+    from superexp.algorithms.fewest_tokens import FewestTokens as FewestTokens
     from superexp.algorithms.random_chunks import RandomChunk as RandomChunk
     from superexp.algorithms.random_chunks import RandomWhitespace as RandomWhitespace
     from superexp.algorithms.superbpe import SuperBPE as SuperBPE
@@ -33,6 +34,7 @@ _MODULES = {
     "Algorithm": "_training.training",
     "BPE": "algorithms.bpe",
     "BoundlessBPE": "algorithms.boundlessbpe",
+    "FewestTokens": "algorithms.fewest_tokens",
     "Pretrained": "algorithms.baselines",
     "RandomChunk": "algorithms.random_chunks",
     "RandomWhitespace": "algorithms.random_chunks",

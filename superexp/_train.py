@@ -16,6 +16,7 @@ from superexp._training.training import Algorithm, Training
 from superexp.algorithms.baselines import Unigram, WordPiece
 from superexp.algorithms.boundlessbpe import BoundlessBPE
 from superexp.algorithms.bpe import BPE
+from superexp.algorithms.fewest_tokens import FewestTokens
 from superexp.algorithms.random_chunks import RandomChunk, RandomWhitespace
 from superexp.algorithms.superbpe import SuperBPE
 
@@ -25,6 +26,7 @@ _BY_NAME: dict[str, type[Algorithm]] = {
     "boundlessbpe": BoundlessBPE,
     "random_chunk": RandomChunk,
     "random_whitespace": RandomWhitespace,
+    "fewest_tokens": FewestTokens,
     "unigram": Unigram,
     "wordpiece": WordPiece,
 }

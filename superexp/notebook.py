@@ -1,6 +1,6 @@
 """Three views for Jupyter. Each returns an object that a notebook shows as HTML."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from superexp._evaluation.files import files_of
 from superexp._evaluation.passages import passages
 from superexp._kernels.strings import Strings
 from superexp._models.tokenizer import Tokenizer
-from superexp._reports.figures import Picture
+from superexp._reports.chart import Picture
 from superexp._reports.report import Report, render
 from superexp._reports.table import Column, Table
 from superexp._runtime.memory import default_limit
@@ -59,7 +59,8 @@ def compare(
 def inspect(tokenizer: Tokenizer, texts: Iterable[str] = ()) -> _View:
     """A tokenizer's metrics, superwords, plots and redundancy; with `texts`, also what it does to them."""
     evaluation = Evaluation(tokenizer, Resources(all_cores(), default_limit()))
-    if batches := list(batches_of(filter(None, texts))):
+    texts = list(filter(None, texts)) if isinstance(texts, list | tuple | Iterator) else texts
+    if batches := [batch.where(batch.lengths > 0) for batch in batches_of(texts) if len(batch.data)]:
         evaluation.measure(batches)
         evaluation.illustrate(batches, tokenizer.vocab_size)
     details, files = evaluation.details, dict(files_of(evaluation, f"{tokenizer.vocab_size:,} tokens"))

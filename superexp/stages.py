@@ -6,11 +6,12 @@ from superexp._models.loading import open_tokenizer
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.settings import ByteCount, Number, Pattern, Positive, TokenCount
-from superexp._text.pretokenizers import PAPER, STANDARD, UNCUT, PreTokenizer
+from superexp._text.pretokenizers import PAPER, STANDARD, UNCUT, PreTokenizer, joins_digits
 from superexp._text.token_text import to_byte_level
 from superexp._training.chunks import LONGEST_CHUNK, LengthCuts, WhitespaceCuts
 from superexp._training.counts import Counts
 from superexp._training.merges import Guards, Merges, Step
+from superexp._training.paths import Candidates, Paths
 from superexp._training.training import ANY_LETTER, Algorithm, Training
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "UNCUT",
     "Algorithm",
     "ByteCount",
+    "Candidates",
     "Convention",
     "Counts",
     "Guards",
@@ -28,6 +30,7 @@ __all__ = [
     "Merges",
     "Number",
     "PathText",
+    "Paths",
     "Pattern",
     "Positive",
     "PreTokenizer",
@@ -37,6 +40,7 @@ __all__ = [
     "Tokenizer",
     "Training",
     "WhitespaceCuts",
+    "joins_digits",
     "open_tokenizer",
     "to_byte_level",
     "warn",

@@ -31,7 +31,17 @@ def test_the_plugin_example(tmp_path):
     (result,) = tmp_path.glob("runs/*/1-clauses")
     assert metrics_of(result)["export_agreement"] == 1
     assert metrics_of(result)["vocab_superword_share"] > 0
-    assert not [token for token in superexp.load(result).vocab[256:] if b"," in token]
+    assert metrics_of(result)["subwords"] == 2799
+    assert not [token for token in superexp.load(result).vocab[2799:] if b"," in token or len(token.split()) > 3]
+
+
+def test_the_plugin_example_passes_the_checks(tmp_path, monkeypatch):
+    plugin, checking = blocks(ROOT / "docs/plugins.md", "python")
+    (tmp_path / "clauses.py").write_text(plugin)
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(checking, scope := {})
+    with pytest.raises(AssertionError, match="has 1100 tokens"):
+        scope["check_algorithm"](scope["Clauses"](subword_share=1.5))
 
 
 def test_the_python_example(tmp_path, monkeypatch):

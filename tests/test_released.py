@@ -1,6 +1,7 @@
 """What the first release stored still opens, and its settings still give the same results."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -59,3 +60,16 @@ def test_the_run_folder_is_logged_to_a_new_store(tmp_path):
     run(tmp_path, RELEASED / "runs/run", module="superexp.log")
     (logged,) = runs_in(client_of(tmp_path))
     assert logged.data.metrics == pytest.approx(metrics_of(RELEASED / "runs/run"))
+
+
+def test_the_plugin_of_the_first_releases_guide_still_trains():
+    class Clauses(superexp.Algorithm):
+        marks: str = ",.;"
+
+        def train(self, training):
+            clause = rf"[^{re.escape(self.marks)}\n]+"
+            pieces = (piece for text in training.documents() for piece in re.findall(clause, text))
+            return training.merge(pieces, pattern=clause)
+
+    tokenizer = superexp.train(SENTENCES * 2, Clauses(), 1000)
+    assert [tokenizer.vocab[number] for number in tokenizer.encode("In the end,")] == [b"In the end", b","]

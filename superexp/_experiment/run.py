@@ -18,6 +18,7 @@ from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.atomic import atomic_write, write_text
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.memory import PeakMemory
+from superexp._text.joiners import has_many_joiners
 from superexp._tracking.record import CONFIG_FILE, Record, clear_results
 from superexp._tracking.store import CURVE, as_key
 from superexp._training.resources import Resources
@@ -45,6 +46,8 @@ class Run:
             tokenizer.save(self._folder / "tokenizer")
             with self._resources.progress.step("Measuring", None, "bytes"):
                 self._write(self._measure(tokenizer))
+            if not chunk_lengths:
+                self._suggest_joiners()
             for stage, text in texts.items():
                 self._record_text(stage, text)
             self._record.details.texts = self._texts.describe(self._record.metrics)
@@ -73,6 +76,19 @@ class Run:
             record.tags["cached"] = "true" if hits else "false"
         record.metrics |= {as_key(name): value for name, value in result.metrics.items() if math.isfinite(value)}
         return result
+
+    def _suggest_joiners(self) -> None:
+        settings, texts = self._settings, self._texts
+        cuts = settings.training.pretokenizer
+        if (
+            settings.algorithm.learns_from_text
+            and cuts.name != "none"
+            and not cuts.joiners
+            and has_many_joiners(next(iter(texts.evaluation or texts.training)))
+        ):
+            warn(
+                "the text has many ZWJ or ZWNJ inside words, which are cut there; pretokenizer.joiners=true keeps them whole"
+            )
 
     def _record_text(self, stage: str, text: Text) -> None:
         statistics, metrics = text.statistics, self._record.metrics

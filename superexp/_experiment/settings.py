@@ -23,7 +23,12 @@ from superexp._training.training import Algorithm
 
 _Elsewhere = PathText | dict[str, Any]  # A path, or the settings of a source.
 # Settings that runs of the first release lack, with the values that mean the same. Left out, old and new runs compare.
-_LOGGED_WHEN_SET = {"pretokenizer.pattern": "null", "corpus.reference_language": "null"}
+_LOGGED_WHEN_SET = {
+    "pretokenizer.pattern": "null",
+    "pretokenizer.digits": "null",
+    "pretokenizer.joiners": "false",
+    "corpus.reference_language": "null",
+}
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 

@@ -63,7 +63,7 @@ class Texts:
     @cached_property
     def sets(self) -> dict[str, Iterable[Strings]]:
         """The further texts to measure on: the held-out part of each source of a mix, and the named sets."""
-        sources: dict[str, Strings] = {}
+        sources = {} if self._instead else self.training.heldout_by_source()
         return {as_key(name): list(rebatch([held])) for name, held in sources.items() if len(held)} | self._named
 
     @property

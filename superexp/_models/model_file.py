@@ -11,11 +11,12 @@ from superexp._models.merges import MergeModel
 from superexp._models.model import Model
 from superexp._models.native import check
 from superexp._models.roles import Roles
+from superexp._models.shortest_path import ShortestPathModel
 from superexp._runtime.errors import SuperexpError, one_line
 
 FILE_NAME = "superexp.json"
 FORMAT_VERSION = 2
-_KINDS: dict[str, type[Model]] = {model.kind: model for model in (MergeModel, HuggingFaceModel)}
+_KINDS: dict[str, type[Model]] = {model.kind: model for model in (MergeModel, ShortestPathModel, HuggingFaceModel)}
 
 
 class Stored(NamedTuple):

@@ -1,5 +1,6 @@
 """Learned merges, and the guards on new ones, as an algorithm sees them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
@@ -32,6 +33,15 @@ class Guards:
     max_words: int | None = None
     colon_guard: bool = False
     cross_lines: bool = True
+
+    def allow(self, token: bytes) -> bool:
+        """Whether `token` keeps to all of them. Its words are its non-empty parts between spaces."""
+        return not (
+            len(token) > (self.max_token_bytes or len(token))
+            or sum(map(bool, token.split(b" "))) > (self.max_words or len(token))
+            or (self.colon_guard and b": " in token)
+            or (not self.cross_lines and re.search(rb"[\r\n][^\r\n]", token))
+        )
 
 
 class Step(NamedTuple):

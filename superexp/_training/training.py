@@ -2,7 +2,7 @@
 
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -14,8 +14,9 @@ from superexp._kernels.merger import Convention, MergeRule
 from superexp._kernels.vocabulary import UNLIMITED
 from superexp._kernels.vocabulary import Guards as KernelGuards
 from superexp._models.merges import MergeModel
-from superexp._models.model import AddedToken
+from superexp._models.model import MAX_VOCAB, AddedToken
 from superexp._models.roles import Roles
+from superexp._models.shortest_path import BYTES, ShortestPathModel, costs_of
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.settings import Settings
@@ -29,6 +30,7 @@ from superexp._training.chunks import ChunkLengths, Chunks, RandomCuts
 from superexp._training.counts import Counts, GivenPieces
 from superexp._training.inheritance import Base, base_of
 from superexp._training.merges import Guards, Merges, Step
+from superexp._training.paths import Candidates, PathFinder, Paths, usable_tokens
 from superexp._training.pretokens import Pretokens, Splitter
 from superexp._training.resources import Resources, Stage
 from superexp._training.settings import TrainingSettings
@@ -81,6 +83,9 @@ class Training:
         self._metrics: dict[str, float] = {}
         self._other_texts: dict[str, Text] = {}
         self._chunk_lengths: ChunkLengths | None = None
+        self._adjusted = {self.pretokenizer}
+        self._path_finders: dict[Counts, PathFinder] = {}
+        self._last_guards, self._last_cuts = _NO_GUARDS, self.pretokenizer
 
     @classmethod
     def run(cls, algorithm: Algorithm, text: Text, settings: TrainingSettings, resources: Resources) -> TrainingResult:
@@ -88,7 +93,7 @@ class Training:
         training = cls(text, settings, resources)
         return training._result(algorithm)
 
-    def _result(self, algorithm: Algorithm) -> TrainingResult:
+    def _tokenizer_of(self, algorithm: Algorithm) -> Tokenizer:
         tokenizer = algorithm.train(self)
         if isinstance(tokenizer, tokenizers.Tokenizer):
             model = adopt(tokenizer, self.vocab, self._settings.special_tokens, self._segmenter.normalizer)
@@ -97,6 +102,10 @@ class Training:
             raise SuperexpError(
                 f"{type(algorithm).__name__}.train returned {type(tokenizer).__name__}, not a tokenizer"
             )
+        return tokenizer
+
+    def _result(self, algorithm: Algorithm) -> TrainingResult:
+        tokenizer = self._tokenizer_of(algorithm)
         if algorithm.learns_from_text and tokenizer.vocab_size < self.vocab:
             supply = "candidate tokens" if tokenizer.model.is_own_export else "pairs that repeat"
             warn(
@@ -133,6 +142,12 @@ class Training:
         """The cuts that the setting `pretokenizer` chose."""
         return self._settings.pretokenizer.built
 
+    def adjusted(self, cuts: PreTokenizer) -> PreTokenizer:
+        """`cuts` with the settings `pretokenizer.digits` and `pretokenizer.joiners`. Every stage applies them itself."""
+        if cuts != UNCUT and cuts not in self._adjusted:
+            self._adjusted.add(cuts := self._settings.pretokenizer.adjusted(cuts))
+        return cuts
+
     # Reading and counting
 
     def documents(self) -> Iterator[str]:
@@ -162,13 +177,15 @@ class Training:
             max_bytes: Take a uniform sample of so many bytes.
         """
         text = self._text.variant(corpus, max_bytes, f"algo.{stage or 'other'}_{'corpus' if corpus else 'bytes'}")
-        splitter = Splitter(self._segmenter, cuts, by_line)
+        splitter = Splitter(self._segmenter, self.adjusted(cuts), by_line)
         return Pretokens(self._resources, text, splitter, keep_order=keep_order, stage=stage)
 
     def count_chunks(self, cuts: RandomCuts) -> Counts:
         """Cut the text at random with `cuts`. They depend only on the seed and on each document's place."""
         chunks = Chunks(self._resources, self._text, self._segmenter, cuts, self.seed)
         self._chunk_lengths = chunks.lengths
+        if self._settings.pretokenizer.digits:
+            warn("pretokenizer.digits does not hold in random chunks, which ignore the pre-tokenizer")
         return chunks
 
     def count_pieces(self, pieces: Iterable[str]) -> Counts:
@@ -211,6 +228,7 @@ class Training:
         if start is not None and (tau is not None or start.count("merge") < len(start.merge_list.steps)):
             raise SuperexpError("learn_merges can go on only from plain merges, and then deletes nothing")
         self._note_text(counts)
+        self._last_guards = guards
         if start is None:
             return Merges(merging.learn_first_merges(counts, size, self.size, rule, self._reserved))
         return Merges(merging.learn_merges(counts, start.merge_list, size, rule, self._reserved))
@@ -240,7 +258,10 @@ class Training:
         if start.size >= (size := self.size if size is None else size):
             return iter(())
         self._note_text(counts)
+        self._last_guards = guards
         rule = _rule(guards, min_count, convention)
+        if self._settings.pretokenizer.digits:  # Supermerges must not join the groups again.
+            pattern = rf"\A(?![\s\S]*\p{{N}})(?=[\s\S]*?(?:{pattern}))"
         return merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern)
 
     @property
@@ -269,7 +290,71 @@ class Training:
         self._size = old.merges.size + self.vocab - taken
         return Merges(old.merges)
 
+    # Shortest paths
+
+    def train_candidates(self, algorithm: Algorithm, vocab: int) -> Candidates:
+        """Train another `algorithm` on the run's text, to a size of `vocab` if the text allows, for its tokens alone.
+
+        The result holds those of its tokens that `find_paths` can take, with its cuts and its guards.
+        """
+        algorithm.check_vocab(vocab := min(vocab, MAX_VOCAB))
+        inner = Training(self._text, self._settings.model_copy(update={"vocab": vocab}), self._resources)
+        model = inner._tokenizer_of(algorithm).model
+        self._other_texts |= inner._other_texts
+        self._chunk_lengths = inner._chunk_lengths
+        added = {token.id for token in model.added}
+        tokens = [token for number, token in enumerate(model.vocab) if number not in added]
+        # Supermerges cross the cuts of their own tokenizer.
+        cuts = inner._last_cuts if model.is_plain else inner._last_cuts.keeping_word_runs()
+        return Candidates(usable_tokens(tokens, self._reserved), cuts, inner._last_guards)
+
+    def find_paths(
+        self,
+        counts: Counts,
+        tokens: Sequence[bytes],
+        *,
+        uses: Mapping[bytes, int] | None = None,
+        pairs: int = 0,
+        guards: Guards = _NO_GUARDS,
+        sample_bytes: int | None = None,
+    ) -> Paths:
+        """Encode the counted pretokens by the fewest tokens, and tell what each token is worth.
+
+        Args:
+            counts: The result of `count`.
+            tokens: The vocabulary besides the bytes. Each must be whole characters.
+            uses: How often each token was used before. Of equally short paths, the likelier is taken.
+            pairs: Propose at most so many new tokens.
+            guards: What those may hold.
+            sample_bytes: Search only an even sample of the pretokens, of at least this size, and another each time.
+        """
+        if not isinstance(counts, Pretokens):
+            raise SuperexpError("find_paths needs the result of Training.count")
+        self._check_usable(tokens)
+        if counts not in self._path_finders:
+            self._note_text(counts)
+            self._path_finders[counts] = PathFinder(counts)
+        return self._path_finders[counts].find(list(tokens), uses or {}, pairs, guards, self._reserved, sample_bytes)
+
+    def _check_usable(self, tokens: Sequence[bytes]) -> None:
+        if usable_tokens(tokens, self._reserved) != list(tokens):
+            raise SuperexpError(
+                "the tokens of shortest paths must be distinct, be whole characters of 2 to 1,024 bytes, include each "
+                "character that lies inside another, and not be special tokens"
+            )
+
     # Finishing
+
+    def finish_shortest_path(
+        self, tokens: Sequence[bytes], uses: Mapping[bytes, int], cuts: PreTokenizer = UNCUT
+    ) -> Tokenizer:
+        """The tokenizer that cuts text by `cuts` and encodes it by the fewest `tokens`, with ties going by `uses`."""
+        if self._base:
+            raise SuperexpError("a shortest-path tokenizer cannot keep the ids of a base")
+        self._check_usable(tokens)
+        costs = costs_of(np.array([uses.get(token, 0) for token in (*BYTES, *tokens)]))
+        parts = self._native_parts(len(costs), range(len(costs)), cuts)
+        return Tokenizer(ShortestPathModel(learned=list(tokens), costs=costs, **parts), self._roles)
 
     def finish(self, merges: Merges, cuts: PreTokenizer = UNCUT) -> Tokenizer:
         """The tokenizer that cuts text by `cuts`, or not at all, and applies `merges` in order."""
@@ -294,9 +379,10 @@ class Training:
         old_ids, old_added = (self._base.ids, self._base.added) if self._base else ([], ())
         ids, new = np.full(tokens, -1, np.int32), live[len(old_ids) :]
         first = 1 + max([-1, *old_ids, *(token.id for token in old_added)])
-        ids[: len(old_ids)], ids[new] = old_ids, first + np.arange(len(new))
+        ids[: len(old_ids)], ids[list(new)] = old_ids, first + np.arange(len(new))
         texts = [text for text in self.special_tokens if text not in {token.text for token in old_added}]
         added = (*old_added, *(AddedToken(text, first + len(new) + k) for k, text in enumerate(texts)))
+        self._last_cuts = cuts = self.adjusted(cuts)
         return {"ids": ids, "added": added, "normalizer": self._segmenter.normalizer, "pretokenizer": cuts}
 
     @property

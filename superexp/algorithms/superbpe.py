@@ -27,6 +27,7 @@ from superexp.stages import (
     TokenCount,
     Tokenizer,
     Training,
+    joins_digits,
     open_tokenizer,
     warn,
 )
@@ -86,7 +87,7 @@ class SuperBPE(Algorithm):
         else:
             words = training.count(training.pretokenizer, by_line=self.by_line, keep_order=self._uses_supermerges)
             subwords = training.learn_merges(words, size=self._transition(training, words), **self._rule)
-        cuts = self._stage_2_cuts(training.pretokenizer)
+        cuts = training.adjusted(self._stage_2_cuts(training.pretokenizer))
         phrases = self._count_stage_2(training, cuts, words)
         if self.stage2 == "pretokens":
             steps = training.learn_supermerges(phrases, start=subwords, pattern=self.merge_pattern, **self._rule)
@@ -131,6 +132,8 @@ class SuperBPE(Algorithm):
             training.log("supermerges", superwords.count("supermerge"))
         else:
             training.log("unreachable_inherited", subwords.count_unreachable(cuts))
+            if joins_digits(training.pretokenizer, cuts):
+                warn("stage 2 joins digits that stage 1 keeps apart; pretokenizer.digits=1 or 3 holds in both stages")
         warn_if_limited(superwords, self._length_limit)
         if not self.base and subwords.size < (asked := self._fixed_transition(training) or 0):
             training.log("transition_asked", asked)

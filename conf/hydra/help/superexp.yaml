@@ -14,7 +14,7 @@ template: |
   Then: python -m superexp.ui | .show | .report | .tables | .export | .shards | .log | .cache, each with its own --help.
 
   Choices
-    algo          bpe superbpe boundlessbpe random_chunk random_whitespace unigram wordpiece pretrained
+    algo          bpe superbpe boundlessbpe random_chunk random_whitespace fewest_tokens unigram wordpiece pretrained
     corpus        sotu files hub mix stdlib olmo minipile
     pretokenizer  o200k superbpe script_aware cl100k gpt2 superbpe_paper none regex
     normalizer    none nfc nfkc lower fold turkish arabic, or a list of steps

@@ -1,0 +1,122 @@
+"""The shortest paths through a text: what each token of a vocabulary is worth, and which tokens it lacks."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from superexp._corpus.batches import rebatch
+from superexp._kernels import shortest_path
+from superexp._kernels.jit import Array
+from superexp._kernels.shortest_path import LOSS, USES
+from superexp._kernels.strings import Strings
+from superexp._models.shortest_path import BYTES, TOKEN_COST, can_be_token, characters_in, costs_of
+from superexp._runtime.parallel import ordered_map
+from superexp._runtime.spool import Spool
+from superexp._text.pretokenizers import PreTokenizer
+from superexp._training.merges import Guards
+from superexp._training.pretokens import Pretokens
+
+_BATCH_BYTES = 1 << 21
+_PAIR_SLOTS = 1 << 22
+_MEMORY_PER_TOKEN_BYTE = 150  # For the matcher, and Python's own objects.
+
+
+class Candidates(NamedTuple):
+    """What another algorithm learned: its tokens, the cuts that none crosses, and the guards on its last merges."""
+
+    tokens: list[bytes]
+    cuts: PreTokenizer
+    guards: Guards
+
+
+@dataclass(frozen=True)
+class Paths:
+    """What the shortest paths through a text show of a vocabulary.
+
+    Attributes:
+        uses: How often each token is on them, single bytes included.
+        losses: For each token but the bytes, how many more tokens the text would take without it alone. It is infinite
+            for a character that a longer token holds, for that must stay.
+        common_pairs: Tokens that would join two neighbours on the paths, the commonest first.
+    """
+
+    uses: dict[bytes, int]
+    losses: dict[bytes, float]
+    common_pairs: list[bytes]
+
+
+def usable_tokens(tokens: Collection[bytes], reserved: Collection[bytes]) -> list[bytes]:
+    """Those that a shortest-path model can hold, with the characters in them. Part of a character is cut off."""
+    whole = (token if token.isascii() else token.decode(errors="ignore").encode() for token in tokens)
+    forbidden = set(reserved)
+    usable = [token for token in whole if can_be_token(token) and token not in forbidden]
+    if not forbidden.isdisjoint(characters := characters_in(usable)):
+        usable = [token for token in usable if forbidden.isdisjoint(characters_in([token]))]
+    return list(dict.fromkeys([*usable, *sorted(characters - forbidden)]))
+
+
+class PathFinder:
+    """Keeps a text's pretokens on disk, for they are searched many times. Memory does not grow with the text."""
+
+    def __init__(self, counts: Pretokens) -> None:
+        self._resources, self._stage, self._spool = counts.resources, counts.stage, Spool()
+        self._longest = self._bytes = self._searches = 0
+        for pieces in counts.resources.read(counts.text, "Cutting", lambda _, batch: counts.splitter.split(batch)[0]):
+            for batch in rebatch([pieces], _BATCH_BYTES):
+                self._spool.append(batch.data)
+                self._spool.append(batch.lengths.astype(np.int32))
+                self._longest, self._bytes = max(self._longest, int(batch.lengths.max())), self._bytes + len(batch.data)
+
+    def _batches(self, stride: int) -> Iterator[Strings]:
+        """Every so-many-th pretoken, and other ones in each search."""
+        self._searches += 1
+        skipped = self._searches
+        for number in range(0, len(self._spool), 2):
+            pieces = Strings(self._spool[number], np.append(0, np.cumsum(self._spool[number + 1], dtype=np.int64)))
+            yield pieces if stride == 1 else pieces.take(np.arange(skipped % stride, len(pieces), stride))
+            skipped -= len(pieces)
+
+    def find(
+        self,
+        tokens: list[bytes],
+        uses: Mapping[bytes, int],
+        pairs: int,
+        guards: Guards,
+        reserved: Collection[bytes],
+        sample: int | None,
+    ) -> Paths:
+        """Search with the bytes and `tokens`. Ties go by `uses`. At most so many `pairs` are proposed.
+
+        If the text has more than twice `sample` bytes, only a part of at least that size is searched.
+        """
+        resources, known = self._resources, [*BYTES, *tokens]
+        stride = max(1, self._bytes // sample) if sample else 1
+        searching = (resources.threads + 1) * (shortest_path.MEMORY_PER_BYTE * self._longest + 16 * _BATCH_BYTES)
+        resources.require(_MEMORY_PER_TOKEN_BYTE * sum(map(len, known)) + searching, self._stage)
+        lattice = shortest_path.lattice_of(known, costs_of(np.array([uses.get(token, 0) for token in known])))
+        tally, slots = np.zeros((len(known), 2), np.int64), np.zeros((_PAIR_SLOTS if pairs else 0, 3), np.int32)
+        with resources.progress.step(f"Paths, {len(known):,} tokens", self._bytes // stride, "bytes") as advance:
+
+            def search(pieces: Strings) -> tuple[int, Array, Array]:
+                return len(pieces.data), *shortest_path.tally_paths(lattice, pieces)
+
+            for size, part, symbols in ordered_map(search, self._batches(stride), resources.threads):
+                tally += part
+                if pairs:
+                    shortest_path.count_common_pairs(symbols, slots)
+                advance(size)
+        losses = dict(zip(tokens, (tally[len(BYTES) :, LOSS] / TOKEN_COST).tolist(), strict=True))
+        losses |= dict.fromkeys(characters_in(tokens), np.inf)
+        taken = {*known, *reserved}
+        joined = (known[left] + known[right] for left, right in _commonest(slots, 4 * pairs))
+        new = dict.fromkeys(
+            token for token in joined if token not in taken and can_be_token(token) and guards.allow(token)
+        )
+        return Paths(dict(zip(known, tally[:, USES].tolist(), strict=True)), losses, list(new)[:pairs])
+
+
+def _commonest(slots: Array, most: int) -> list[list[int]]:
+    repeated = slots[slots[:, 2] > 1]
+    return list(repeated[np.argsort(-repeated[:, 2], kind="stable")[:most], :2].tolist())

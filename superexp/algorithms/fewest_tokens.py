@@ -1,0 +1,124 @@
+"""Fewest tokens: a large superword vocabulary, pruned and regrown under shortest-path encoding.
+
+After PathPiece (arXiv 2402.18376) and MinGram (arXiv 2606.27019), which work inside words.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_serializer, model_validator
+
+from superexp.algorithms.baselines import Unigram, WordPiece
+from superexp.algorithms.boundlessbpe import BoundlessBPE
+from superexp.algorithms.bpe import BPE
+from superexp.algorithms.random_chunks import RandomChunk, RandomWhitespace
+from superexp.algorithms.superbpe import SuperBPE
+from superexp.stages import Algorithm, Counts, Number, Paths, SuperexpError, Tokenizer, Training
+
+_SOURCES: dict[str, type[Algorithm]] = {
+    "bpe": BPE,
+    "superbpe": SuperBPE,
+    "boundlessbpe": BoundlessBPE,
+    "random_chunk": RandomChunk,
+    "random_whitespace": RandomWhitespace,
+    "unigram": Unigram,
+    "wordpiece": WordPiece,
+}
+# Two tokens that can stand in for each other both seem worthless, and go together. So pruning goes by steps, and pairs
+# that have become common are added again. A round is (tokens kept, tokens added), as shares of the size wanted.
+_ROUNDS = [
+    (1.3, 0.2),
+    (1.2, 0.2),
+    (1.1, 0.2),
+    (1.1, 0.2),
+    (1.1, 0.15),
+    (1.1, 0.1),
+    (1.1, 0.05),
+    (1.1, 0),
+    (1.04, 0),
+    (1, 0),
+]
+_KEPT_AT_FIRST = 0.65  # In each round before those.
+_SAMPLE_BYTES_PER_TOKEN = 700  # Enough to tell which tokens are far from earning their place.
+
+
+class FewestTokens(Algorithm):
+    """Keeps the tokens without which the text would be longest, and encodes by the shortest path.
+
+    Args:
+        candidates: The algorithm that proposes tokens, whose cuts and guards are kept: an object, a name, or a mapping
+            of `name` and its settings. A plugin's name is its module and class, such as "clauses.Clauses".
+        oversize: How many times the vocabulary's size it is trained to.
+    """
+
+    candidates: str | dict[str, Any] | Algorithm = "superbpe"
+    oversize: Annotated[Number, Field(ge=1, le=64)] = 4
+
+    def train(self, training: Training) -> Tokenizer:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "plain BPE ran out of pairs")  # Fewer candidates do no harm.
+            tokens, cuts, guards = training.train_candidates(self._source, int(self.oversize * training.vocab))
+        text, size, uses = training.count(cuts), training.size - 256, dict[bytes, int]()
+        for keep, grow in _rounds(len(tokens), size):
+            sample = _SAMPLE_BYTES_PER_TOKEN * training.size if keep >= int(1.1 * size) else None
+            paths = training.find_paths(text, tokens, uses=uses, pairs=grow, guards=guards, sample_bytes=sample)
+            tokens, uses = _most_valuable(paths, keep) + paths.common_pairs, paths.uses
+        while len(tokens) > size:  # Only if characters that longer tokens held were more than fit.
+            paths = training.find_paths(text, tokens, uses=uses)
+            tokens, uses = _most_valuable(paths, size), paths.uses
+        return training.finish_shortest_path(tokens, training.find_paths(text, tokens, uses=uses).uses, cuts)
+
+    @property
+    def _source(self) -> Algorithm:
+        if isinstance(self.candidates, Algorithm):
+            return self.candidates
+        settings = dict(self.candidates) if isinstance(self.candidates, Mapping) else {"name": self.candidates}
+        name = str(settings.pop("name", "superbpe"))
+        try:
+            kind = _SOURCES.get(name) or resolve_name(name)
+        except (ImportError, AttributeError, ValueError):
+            kind = None
+        if not (isinstance(kind, type) and issubclass(kind, Algorithm)):
+            raise SuperexpError(f"algo.candidates={name!r}: must be one of {', '.join(_SOURCES)}, or a plugin's class")
+        if kind is SuperBPE:  # As many subwords as SuperBPE has at the final size. The other candidates cross words.
+            settings.setdefault("transition", 0.8 / self.oversize)
+        try:
+            return kind(**settings)
+        except SuperexpError as error:
+            raise SuperexpError(str(error).replace("algo.", "algo.candidates.")) from None
+
+    @model_validator(mode="after")
+    def _source_exists(self) -> Self:
+        self._source  # noqa: B018  It refuses wrong settings.
+        return self
+
+    @field_serializer("candidates")
+    def _with_its_own_settings(self, candidates: object) -> object:
+        return (
+            {"name": type(candidates).__name__, **candidates.model_dump()}
+            if isinstance(candidates, Algorithm)
+            else candidates
+        )
+
+    def check_vocab(self, vocab: int) -> None:
+        self._source.check_vocab(int(self.oversize * vocab))
+
+    def depends_on(self, training: Training) -> Iterable[Tokenizer | Counts | Path]:
+        return self._source.depends_on(training)
+
+
+def _rounds(candidates: int, size: int) -> Iterator[tuple[int, int]]:
+    """How many tokens each round keeps, and how many it adds. The last one keeps `size`, and adds none."""
+    while (candidates := int(candidates * _KEPT_AT_FIRST)) > _ROUNDS[0][0] * size + 1:
+        yield candidates, 0
+    for keep, grow in _ROUNDS:
+        yield int(keep * size), int(grow * size)
+
+
+def _most_valuable(paths: Paths, count: int) -> list[bytes]:
+    """So many tokens, or more if more must stay. Of those that save as much, the more used come first."""
+    ranked = sorted(paths.losses, key=lambda token: (-paths.losses[token], -paths.uses[token]))
+    return ranked[: max(count, sum(loss == float("inf") for loss in paths.losses.values()))]
