@@ -1,11 +1,14 @@
-"""Applies learned steps to new text: always the earliest step that applies, at its leftmost occurrence."""
+"""Applies learned steps to one sequence at a time: always the earliest that applies, at its leftmost occurrence.
+
+This serves any merge list, and any symbols. merge_buckets.py is faster on much text, where it can be used.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from superexp._kernels.jit import Array, i64, inline, kernel, unsigned
-from superexp._kernels.merge_list import DELETE_TO_BYTES, KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, MergeList
+from superexp._kernels.merge_list import DELETE_TO_BYTES, KIND, LEFT, RIGHT, TOKEN, MergeList
 from superexp._kernels.pair_table import ALONE, exchange, look_up, pair_table, prefetch_pair
 from superexp._kernels.symbols import SEPARATOR, after, before, join, place
 
@@ -56,9 +59,9 @@ def _deletion_parts(merges: MergeList, steps: Array) -> tuple[Array, Array]:
     return np.array([(part, len(merges.tokens[part])) for part in parts], np.int64).reshape(-1, 2), np.array(starts)
 
 
-def merge_ranks(merges: MergeList, *, supermerges: bool = False) -> Rules:
-    """The rules for a merge list's supermerges, or for all its other steps."""
-    steps = merges.steps[(merges.steps[:, KIND] == SUPERMERGE) == supermerges]
+def merge_ranks(merges: MergeList) -> Rules:
+    """The rules for all the steps of a merge list, whatever their kinds."""
+    steps = merges.steps
     deletion = steps[:, KIND] >= DELETE_TO_BYTES
     deletes = bool(deletion.any())
     ranks, later = pair_table(len(steps)), np.empty(len(steps), np.int32)
@@ -106,7 +109,7 @@ def _update_above(tree: Array, first: int, middle: int, last: int) -> None:
 
 
 @inline
-def _merge_sequence(rules: Rules, sequence: Array, length: int, tree: Array, limit: int) -> None:
+def _merge_sequence(rules: Rules, sequence: Array, length: int, tree: Array) -> None:
     """Merge `sequence[1:length + 1]`. A leaf of `tree` holds a position's next step, and a node its earliest leaf."""
     leaves = 1  # Position k has leaf `leaves + k`, and the first leaf is a power of two.
     while leaves + 1 < length:
@@ -115,7 +118,7 @@ def _merge_sequence(rules: Rules, sequence: Array, length: int, tree: Array, lim
         tree[leaves + position] = _next_step(rules, sequence, position, i64(0)) if position <= length else _NEVER << 32
     for node in range(leaves, 0, -1):
         _update_node(tree, node)
-    while tree[1] >> 32 < limit:
+    while tree[1] >> 32 < _NEVER:
         rank, position = tree[1] >> 32, tree[1] & _NEVER
         previous, second = max(1, before(sequence, position)), position
         if rules.tokens[rank] >= 0:
@@ -145,7 +148,7 @@ def _longest_sequence(symbols: Array) -> int:
 
 
 @kernel
-def _merge_all(rules: Rules, symbols: Array, sequence: Array, tree: Array, limit: int) -> int:
+def _merge_all(rules: Rules, symbols: Array, sequence: Array, tree: Array) -> int:
     kept = length = i64(0)
     sequence[0] = SEPARATOR
     for k in range(len(symbols)):
@@ -156,7 +159,7 @@ def _merge_all(rules: Rules, symbols: Array, sequence: Array, tree: Array, limit
             continue
         sequence[length + 1] = SEPARATOR
         if length > 1:
-            _merge_sequence(rules, sequence, length, tree, limit)
+            _merge_sequence(rules, sequence, length, tree)
         for position in range(1, length + 1):
             symbols[kept] = sequence[position]
             kept += sequence[position] >= 0
@@ -165,8 +168,8 @@ def _merge_all(rules: Rules, symbols: Array, sequence: Array, tree: Array, limit
     return kept
 
 
-def apply_merges(rules: Rules, symbols: Array, limit: int = _NEVER) -> Array:
-    """Apply the `rules` ranked under `limit` in place to each sequence. Any negative number ends one, and is kept."""
+def apply_merges(rules: Rules, symbols: Array) -> Array:
+    """Apply the `rules` in place to each sequence. Any negative number ends one, and is kept."""
     longest = _longest_sequence(symbols)
     sequence, tree = np.empty(longest + 2, np.int32), np.empty(2 << int(longest).bit_length(), np.int64)
-    return symbols[: _merge_all(rules, symbols, sequence, tree, limit)]
+    return symbols[: _merge_all(rules, symbols, sequence, tree)]

@@ -159,8 +159,17 @@ class Interner:
     @property
     def strings(self) -> Strings:
         """A view of the distinct strings, by number."""
-        offsets = self.table.offsets[: len(self) + 1]
-        return Strings(self.table.data[: offsets[-1]], offsets)
+        return Strings(self.table.data[: self.length], self.table.offsets[: len(self) + 1])
+
+    @property
+    def length(self) -> int:
+        """Of all the distinct strings together, in bytes."""
+        return int(self.table.offsets[len(self)])
+
+    def strings_from(self, number: int) -> Strings:
+        """A view of the strings from this number on."""
+        offsets = self.table.offsets[number : len(self) + 1]
+        return Strings(self.table.data[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     @property
     def counts(self) -> Array:
@@ -186,11 +195,16 @@ class Interner:
             data = padded(data, 2 * needed)
         self.table = Table(slots, data, offsets, counts, size)
 
-    def add(self, strings: Strings, weights: Array = _UNWEIGHTED) -> Array:
-        """Count `strings`, and return the number of each."""
+    def number(self, strings: Strings) -> Array:
+        """The number of each of `strings`. New ones are added, and none is counted."""
         numbers, done, group = np.empty(len(strings), np.int32), 0, np.empty((_GROUP, 3), np.int64)
         while (done := _intern_all(self.table, strings.data, strings.offsets, numbers, done, group)) < len(strings):
             self.reserve(1, int(strings.offsets[done + 1] - strings.offsets[done]))
+        return numbers
+
+    def add(self, strings: Strings, weights: Array = _UNWEIGHTED) -> Array:
+        """Count `strings`, and return the number of each."""
+        numbers = self.number(strings)
         _count(self.table.counts, numbers, weights)
         return numbers
 

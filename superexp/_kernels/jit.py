@@ -29,13 +29,13 @@ unsigned = cast(Callable[[int], int], np.uint64)
 
 @cache
 def _sources_digest(folder: Path) -> str:
-    files = sorted({*folder.glob("*.py"), Path(__file__)})
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
     return xxhash.xxh32_hexdigest(b"".join(file.read_bytes() for file in files))
 
 
 def _compile(function: _Function, **options: bool) -> _Function:
-    # Numba notices edits to a kernel's own file only. Kernels call others from the same folder,
-    # so the folder's digest goes into the name under which the machine code is cached.
+    # Numba notices edits to a kernel's own file only. Kernels call others from their own folder and from this one,
+    # so the digest of both goes into the name under which the machine code is cached.
     function.__qualname__ += "_" + _sources_digest(Path(function.__code__.co_filename).parent)
     compiler = numba.njit(nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast(_Function, compiler(function))

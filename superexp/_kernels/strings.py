@@ -1,7 +1,7 @@
 """Many byte strings in two arrays, as Arrow lays them out. Documents, pretokens and tokens all travel so."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from superexp._kernels.jit import Array
 def _read_only(array: Array) -> Array:
     # Numba compiles read-only and writable arrays apart, and Arrow's buffers are read-only.
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -27,8 +27,7 @@ class Strings:
     @classmethod
     def of(cls, strings: Sequence[bytes]) -> Self:
         """Copy Python's byte strings."""
-        offsets = np.zeros(len(strings) + 1, np.int64)
-        np.cumsum(np.fromiter(map(len, strings), np.int64, len(strings)), out=offsets[1:])
+        offsets = np.fromiter(accumulate(map(len, strings), initial=0), np.int64, len(strings) + 1)
         return cls(np.frombuffer(b"".join(strings), np.uint8), offsets)
 
     @classmethod
@@ -49,7 +48,7 @@ class Strings:
     @property
     def lengths(self) -> Array:
         """In bytes."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def slice(self, start: int, stop: int) -> "Strings":
         """A view of strings `start` to `stop`."""

@@ -13,9 +13,9 @@ from superexp._kernels.jit import Array, i64, inline, kernel, unsigned
 from superexp._kernels.merge_list import NO_TOKEN
 from superexp._kernels.strings import Strings
 
-_BASE, _PARENT = range(2)  # The columns of `Trie.nodes`. A free row has the parent 0, which is no node.
+BASE, PARENT = range(2)  # The columns of `Trie.nodes`. A free row has the parent 0, which is no node.
 _BYTES = 256
-_ROOT = _BYTES  # No node lies before it, so a base of 0 leads nowhere.
+ROOT = _BYTES  # No node lies before it, so a base of 0 leads nowhere.
 
 
 class Trie(NamedTuple):
@@ -29,10 +29,10 @@ class Trie(NamedTuple):
 @inline
 def longest_token(trie: Trie, data: Array, start: int, end: int) -> int:
     """The longest token that `data[start:end]` starts with, or NO_TOKEN. `trie.shorter` leads to all the others."""
-    node = i64(_ROOT)
+    node = i64(ROOT)
     while start < end:
-        child = i64(trie.nodes[unsigned(node), _BASE]) + i64(data[unsigned(start)])
-        if trie.nodes[unsigned(child), _PARENT] != node:
+        child = i64(trie.nodes[unsigned(node), BASE]) + i64(data[unsigned(start)])
+        if trie.nodes[unsigned(child), PARENT] != node:
             break
         node, start = child, start + 1
     return i64(trie.longest[unsigned(node)])
@@ -43,7 +43,7 @@ def _first_fit(nodes: Array, base: int, labels: Array, children: int) -> int:
     """The first base from `base` on at which the rows of all these children are free."""
     fitting = 0
     while fitting < children:
-        base, fitting = (base + 1, 0) if nodes[base + labels[fitting], _PARENT] else (base, fitting + 1)
+        base, fitting = (base + 1, 0) if nodes[base + labels[fitting], PARENT] else (base, fitting + 1)
     return base
 
 
@@ -54,8 +54,8 @@ def _build(trie: Trie, data: Array, offsets: Array, order: Array, stack: Array, 
     A row of `stack` is a node that has no children yet: (node, depth, and the slice of `order` that lies under it).
     """
     nodes, longest = trie.nodes, trie.longest
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = _ROOT, 0, 0, len(order)
-    waiting, first_free, used = 1, _ROOT + 1, _ROOT + 1
+    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = ROOT, 0, 0, len(order)
+    waiting, first_free, used = 1, ROOT + 1, ROOT + 1
     while waiting:
         waiting -= 1
         node, depth, first, last = stack[waiting, 0], stack[waiting, 1], stack[waiting, 2], stack[waiting, 3]
@@ -71,15 +71,15 @@ def _build(trie: Trie, data: Array, offsets: Array, order: Array, stack: Array, 
             continue
         if used + 2 * _BYTES > len(nodes):
             return -1
-        while nodes[first_free, _PARENT]:
+        while nodes[first_free, PARENT]:
             first_free += 1
         # A lone child fills any gap. Several would seldom fit far back, and looking there would take long.
         start = first_free if children == 1 else max(first_free, used - _BYTES)
-        nodes[node, _BASE] = base = _first_fit(nodes, start - labels[0], labels, children)
+        nodes[node, BASE] = base = _first_fit(nodes, start - labels[0], labels, children)
         firsts[children], used = last, max(used, base + labels[children - 1] + 1)
         for k in range(children):
             child = base + labels[k]
-            nodes[child, _PARENT], longest[child] = node, longest[node]
+            nodes[child, PARENT], longest[child] = node, longest[node]
             stack[waiting, 0], stack[waiting, 1] = child, depth + 1
             stack[waiting, 2], stack[waiting, 3] = firsts[k], firsts[k + 1]
             waiting += 1

@@ -1,37 +1,22 @@
-"""Turns batches of documents into ids. Each distinct piece of a batch is encoded once."""
+"""Applies a merge list to normalised text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
-from superexp._kernels.apply_merges import apply_merges, merge_ranks
-from superexp._kernels.boundaries import boundaries_of, cut_at_boundaries
-from superexp._kernels.interning import distinct
+from superexp._kernels.apply_merges import Rules, apply_merges, merge_ranks
 from superexp._kernels.jit import Array
+from superexp._kernels.merge_buckets import merge_in_buckets, plan_of
 from superexp._kernels.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, MergeList
+from superexp._kernels.piece_cache import CachingEncoder
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import SEPARATOR, expand_pieces, last_pieces, lay_out, sequence_starts
-from superexp._models.model import Model
-from superexp._text.pretokenizers import NAMED, PreTokenizer
-from superexp._text.segments import Segmenter
+from superexp._kernels.symbols import SEPARATOR, lay_out, sequence_starts
+from superexp._models.model import Encoded
+from superexp._text.pretokenizers import PreTokenizer
 
-
-class Encoded(NamedTuple):
-    """Document k has the ids `ids[offsets[k]:offsets[k + 1]]`."""
-
-    ids: Array
-    offsets: Array
-
-    def to_lists(self) -> list[list[int]]:
-        """A list of ids for each document."""
-        return [ids.tolist() for ids in np.split(self.ids, self.offsets[1:-1])]
-
-
-def _steps_inside_words(merges: MergeList) -> int:
-    """How many steps come before the first that joins a letter to a space; 0 if none does."""
-    tokens, pairs = merges.tokens, enumerate(merges.steps[:, [LEFT, RIGHT]].tolist())
-    return next((rank for rank, (left, right) in pairs if tokens[right][:1] == b" " and tokens[left][-1:].isalpha()), 0)
+_RANKS_PER_BYTE = 16  # Visiting so many buckets takes about as long as buckets save on one byte.
 
 
 def _hidden(symbols: Array) -> Array:
@@ -39,83 +24,79 @@ def _hidden(symbols: Array) -> Array:
     return SEPARATOR - 1 - symbols
 
 
+def with_separators(tokens: Array, offsets: Array) -> Array:
+    """The tokens of each text, and a separator."""
+    return np.insert(tokens, offsets[1:], SEPARATOR)
+
+
+def without_separators(symbols: Array) -> Encoded:
+    """The reverse of `with_separators`."""
+    starts = sequence_starts(symbols)
+    return Encoded(symbols[symbols != SEPARATOR], starts - np.arange(len(starts)))
+
+
+class _PieceEncoder:
+    """Applies ordinary merges and deletions, in the faster of two ways that give the same result."""
+
+    def __init__(self, merges: MergeList) -> None:
+        self._merges, self._plan = merges, plan_of(merges)
+        self._least_for_buckets = len(merges.steps) // _RANKS_PER_BYTE
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return merge_ranks(self._merges)
+
+    def __call__(self, pieces: Strings) -> Array:
+        if self._plan is not None and len(pieces.data) >= self._least_for_buckets:
+            return merge_in_buckets(self._plan, pieces)
+        return apply_merges(self._rules, lay_out(pieces, self._merges.byte_ids))
+
+
 class MergeEncoder:
-    """Applies a merge list to normalised text. Its symbols are the list's own token numbers."""
+    """Several threads may use it at once. It calls tokens by their `ids`, or else by their numbers in the list.
 
-    def __init__(self, merges: MergeList, pretokenizer: PreTokenizer) -> None:
-        self._pretokenizer, self._byte_ids = pretokenizer, merges.byte_ids
-        self._rules = merge_ranks(merges)
-        supermerges = merges.steps[merges.steps[:, KIND] == SUPERMERGE]
+    A pretoken with the bytes of one of the tokens `whole` becomes that token, as under `ignore_merges`.
+    """
+
+    def __init__(
+        self,
+        merges: MergeList,
+        pretokenizer: PreTokenizer,
+        ids: Array | None = None,
+        *,
+        whole: Sequence[int] | Array = (),
+    ) -> None:
+        numbers, is_super = np.arange(len(merges.tokens), dtype=np.int32), merges.steps[:, KIND] == SUPERMERGE
+        self._pretokenizer, self._ids = pretokenizer, numbers if ids is None else ids
         # A superword can have the bytes of an ordinary token, and be deleted with it.
+        supermerges = merges.steps[is_super]
         supermerges = supermerges[np.isin(supermerges[:, TOKEN], merges.live)]
-        self._superrules = (
-            merge_ranks(replace(merges, steps=supermerges), supermerges=True) if len(supermerges) else None
-        )
-        self._joins = np.zeros(len(merges.tokens), bool)
-        self._joins[supermerges[:, [LEFT, RIGHT]]] = True
-        # Supermerges need pretokens whole, and words are short already.
-        self._boundaries = (
-            None
-            if len(supermerges) or pretokenizer in (NAMED["o200k"], NAMED["superbpe"], NAMED["script_aware"])
-            else boundaries_of(merges.tokens)
-        )
-        # Until some step first joins two words, text falls apart into words, and those repeat.
-        self._early_steps = 0 if merges.deletes or len(supermerges) else _steps_inside_words(merges)
-        early_tokens = merges.steps[: self._early_steps, TOKEN].tolist()
-        self._early_boundaries = boundaries_of([merges.tokens[token] for token in early_tokens])
+        self._supermerges = merge_ranks(replace(merges, steps=supermerges)) if len(supermerges) else None
+        self._joins = np.isin(numbers, supermerges[:, [LEFT, RIGHT]])
+        self._encode_pieces = _PieceEncoder(replace(merges, steps=merges.steps[~is_super]))
+        whole = np.array(whole, np.int64)
+        alone = self._encode_pieces(Strings.of([merges.tokens[token] for token in whole.tolist()]))
+        fixed = {merges.tokens[token]: token for token in whole[np.diff(sequence_starts(alone)) > 2].tolist()}
+        self._pieces = CachingEncoder(self._encode_pieces, numbers if len(supermerges) else self._ids, fixed)
 
-    def encode_pieces(self, pieces: Strings) -> Array:
-        """The tokens of each piece, and a separator."""
-        if not self._early_steps:
-            return apply_merges(self._rules, lay_out(pieces, self._byte_ids))
-        words = cut_at_boundaries(pieces, self._early_boundaries)
-        interner, stream = distinct(words)
-        early = apply_merges(self._rules, lay_out(interner.strings, self._byte_ids), self._early_steps)
-        return apply_merges(
-            self._rules, expand_pieces(stream, last_pieces(words, pieces), early, sequence_starts(early))
-        )
+    def encode_ids(self, texts: Strings) -> Encoded:
+        """The ids of each text. No text may be empty."""
+        pieces = self._pretokenizer.cut(texts)
+        if self._supermerges is None:
+            return Encoded(*self._pieces.encode(pieces, texts.offsets))
+        tokens, offsets = self._pieces.encode(pieces, pieces.offsets)
+        # Only a token that is a whole pretoken, and that some supermerge takes, is left for the supermerges to see.
+        starts_piece = np.zeros(len(tokens) + 1, bool)
+        starts_piece[offsets] = True
+        symbols = np.where(starts_piece[:-1] & starts_piece[1:] & self._joins.take(tokens), tokens, _hidden(tokens))
+        symbols = with_separators(symbols, offsets[np.searchsorted(pieces.offsets, texts.offsets)])
+        symbols, offsets = without_separators(apply_merges(self._supermerges, symbols))
+        return Encoded(self._ids.take(np.maximum(symbols, _hidden(symbols))), offsets)
 
     def encode(self, texts: Strings) -> Array:
         """The tokens of each text, and a separator. No text may be empty."""
-        pieces = self._pretokenizer.cut(texts)
-        if self._boundaries is not None:
-            pieces = cut_at_boundaries(pieces, self._boundaries)
-        interner, stream = distinct(pieces)
-        ends = last_pieces(pieces, texts)
-        encodings = self.encode_pieces(interner.strings)
-        starts = sequence_starts(encodings)
-        if self._superrules is None:
-            return expand_pieces(stream, ends, encodings, starts)
-        # Only a token that is a whole pretoken, and that some supermerge takes, is left for the supermerges to see.
-        whole = starts[:-1][np.diff(starts) == 2]
-        joining = whole[self._joins[encodings[whole]]]
-        encodings = np.where(encodings == SEPARATOR, encodings, _hidden(encodings))
-        encodings[joining] = _hidden(encodings[joining])
-        symbols = apply_merges(self._superrules, expand_pieces(stream, ends, encodings, starts))
-        return np.where(symbols < SEPARATOR, _hidden(symbols), symbols)
+        return with_separators(*self.encode_ids(texts))
 
-
-class Encoder:
-    def __init__(self, model: Model) -> None:
-        self._pieces, self._ids = MergeEncoder(model.history, model.pretokenizer), model.ids
-        ordinary = [token for token in model.added if not token.special]
-        self._added = {
-            special_as_text: (
-                Segmenter([token.text for token in tokens], model.normalizer),
-                np.array([token.id for token in tokens], np.int32),
-            )
-            for special_as_text, tokens in ((False, model.added), (True, ordinary))
-        }
-
-    def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
-        segmenter, added_ids = self._added[special_as_text]
-        texts, specials, owners = segmenter.segment(documents)
-        symbols = self._pieces.encode(texts)
-        separators = symbols == SEPARATOR
-        ids = self._ids.take(symbols[~separators])
-        sizes = np.ones(len(specials), np.int64)
-        sizes[specials < 0] = np.diff(np.flatnonzero(separators), prepend=-1) - 1
-        ends = np.append(0, np.cumsum(sizes))
-        if len(special := np.flatnonzero(specials >= 0)):
-            ids = np.insert(ids, ends[special] - np.arange(len(special)), added_ids[specials[special]])
-        return Encoded(ids, ends[np.searchsorted(owners, np.arange(len(documents) + 1))])
+    def encode_pieces(self, pieces: Strings) -> Array:
+        """The token numbers of each piece, and a separator, by the ordinary merges alone. Nothing is cut or cached."""
+        return self._encode_pieces(pieces)

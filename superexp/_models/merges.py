@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from superexp._export.run_pattern import keeping_runs
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import (
     COUNT,
@@ -23,8 +22,9 @@ from superexp._kernels.merge_list import (
 )
 from superexp._kernels.strings import Strings
 from superexp._models.merge_encoder import MergeEncoder
-from superexp._models.model import Export
+from superexp._models.model import Encoded, Export
 from superexp._models.native import NativeModel, check, curve_sizes, stored_integers, stored_parts, stored_tokens
+from superexp._models.run_pattern import keeping_runs
 from superexp._models.tokenizer_json import byte_level_parts, tokenizer_json
 from superexp._text.token_text import to_byte_level
 
@@ -49,10 +49,10 @@ class MergeModel(NativeModel):
 
     @cached_property
     def _encoder(self) -> MergeEncoder:
-        return MergeEncoder(self.merges, self.pretokenizer)
+        return MergeEncoder(self.merges, self.pretokenizer, self.ids)
 
-    def encode_texts(self, texts: Strings) -> Array:
-        return self._encoder.encode(texts)
+    def encode_normalized(self, texts: Strings) -> Encoded:
+        return self._encoder.encode_ids(texts)
 
     def count_pretokens(self, documents: Strings) -> int | None:
         return None if self.merges.count(SUPERMERGE) else super().count_pretokens(documents)

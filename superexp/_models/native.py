@@ -12,7 +12,7 @@ from tokenizers import Regex, models, pre_tokenizers
 
 from superexp._kernels.jit import Array
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import SEPARATOR
+from superexp._models.merge_encoder import without_separators
 from superexp._models.model import MAX_VOCAB, AddedToken, Encoded, Model, Offsets
 from superexp._text.normalizers import Normalizer
 from superexp._text.pretokenizers import PreTokenizer
@@ -36,9 +36,14 @@ class NativeModel(Model):
     def tokens(self) -> list[bytes]:
         """The tokens that are not added ones, by their numbers inside the model."""
 
-    @abstractmethod
     def encode_texts(self, texts: Strings) -> Array:
-        """The token numbers of each normalised, non-empty text, with a separator after each text."""
+        """The token numbers of each text, and a separator. A kind supplies this or `encode_normalized`."""
+        raise NotImplementedError
+
+    def encode_normalized(self, texts: Strings) -> Encoded:
+        """The ids of normalised, non-empty texts that hold no added token."""
+        tokens, offsets = without_separators(self.encode_texts(texts))
+        return Encoded(self.ids.take(tokens), offsets)
 
     @cached_property
     def vocab(self) -> list[bytes]:
@@ -65,11 +70,11 @@ class NativeModel(Model):
     def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
         segmenter, added_ids = self._segmenters[special_as_text]
         texts, specials, owners = segmenter.segment(documents)
-        symbols = self.encode_texts(texts)
-        separators = symbols == SEPARATOR
-        ids = self.ids.take(symbols[~separators])
+        if texts is documents:
+            return self.encode_normalized(texts)
+        ids, offsets = self.encode_normalized(texts)
         sizes = np.ones(len(specials), np.int64)
-        sizes[specials < 0] = np.diff(np.flatnonzero(separators), prepend=-1) - 1
+        sizes[specials < 0] = np.diff(offsets)
         ends = np.append(0, np.cumsum(sizes))
         if len(special := np.flatnonzero(specials >= 0)):
             ids = np.insert(ids, ends[special] - np.arange(len(special)), added_ids[specials[special]])

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from superexp._kernels.jit import Array, kernel
+from superexp._kernels.merge_list import NO_TOKEN
 from superexp._kernels.strings import Strings
+from superexp._kernels.trie import Trie, longest_token, trie_of
 from superexp._text.normalizers import Normalizer
 
 
@@ -20,22 +22,17 @@ class Segments(NamedTuple):
 
 
 @kernel
-def _find(data: Array, offsets: Array, tokens: Array, bounds: Array, order: Array, starts: Array, found: Array) -> int:
-    """Try `starts`, and write rows of (start, end, token): the leftmost match, and of those the first in `order`."""
+def _find(data: Array, offsets: Array, trie: Trie, lengths: Array, starts: Array, found: Array) -> int:
+    """Try `starts`, and write rows of (start, end, token): the leftmost match, and of those the longest."""
     size = document = free = 0
     for position in starts:
         while offsets[document + 1] <= position:
             document += 1
-        for token in order:
-            length, matched = bounds[token + 1] - bounds[token], 0
-            if position < free or position + length > offsets[document + 1]:
-                continue
-            while matched < length and data[position + matched] == tokens[bounds[token] + matched]:
-                matched += 1
-            if matched == length:
-                free = position + length
-                found[size, 0], found[size, 1], found[size, 2] = position, free, token
-                size += 1
+        token = longest_token(trie, data, position, offsets[document + 1]) if position >= free else NO_TOKEN
+        if token != NO_TOKEN:
+            free = position + lengths[token]
+            found[size, 0], found[size, 1], found[size, 2] = position, free, token
+            size += 1
     return size
 
 
@@ -44,22 +41,22 @@ class Segmenter:
 
     def __init__(self, special_tokens: Sequence[str], normalizer: Normalizer) -> None:
         self.special_tokens, self.normalizer = tuple(special_tokens), normalizer
-        self._tokens = Strings.of([token.encode() for token in special_tokens])
-        self._longest_first = np.argsort(-self._tokens.lengths)
-        self._leads = np.unique(self._tokens.data[self._tokens.offsets[:-1]])
+        tokens = [token.encode() for token in special_tokens]
+        self._trie, self._lengths = trie_of(tokens), Strings.of(tokens).lengths
+        self._first_bytes = sorted({token[0] for token in tokens})
 
     def _matches(self, documents: Strings) -> Array:
         if not self.special_tokens:
             return np.zeros((0, 3), np.int64)
-        tokens = self._tokens
-        starts = np.flatnonzero(reduce(np.logical_or, (documents.data == lead for lead in self._leads)))
+        (starts,) = reduce(np.logical_or, (documents.data == byte for byte in self._first_bytes)).nonzero()
         found = np.empty((len(starts), 3), np.int64)
-        arrays = documents.data, documents.offsets, tokens.data, tokens.offsets, self._longest_first, starts
-        return found[: _find(*arrays, found)]
+        return found[: _find(documents.data, documents.offsets, self._trie, self._lengths, starts, found)]
 
     def segment(self, documents: Strings) -> Segments:
-        """The parts of `documents`, in order."""
-        matches = self._matches(documents)
+        """The parts of `documents`, in order. Where each is one text as it stands, `texts` is `documents` itself."""
+        matches, size = self._matches(documents), len(documents)
+        if not len(matches) and not self.normalizer and np.count_nonzero(documents.lengths) == size:
+            return Segments(documents, np.full(size, -1), np.arange(size))
         parts = documents.cut_at(matches[:, :2].ravel())
         specials = np.full(len(parts), -1)
         specials[np.searchsorted(parts.offsets, matches[:, 0])] = matches[:, 2]

@@ -1,0 +1,77 @@
+"""Every way of applying a merge list gives the ids that `tokenizers` does, whatever the cache holds."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import numpy as np
+import pytest
+import tokenizers
+
+import superexp
+from superexp._kernels import merge_buckets, piece_cache
+from superexp._kernels.merge_list import MERGE, MergeList
+from superexp._kernels.strings import Strings
+from superexp._kernels.trie import longest_token, trie_of
+from superexp._models import merge_encoder
+from superexp._text.pretokenizers import UNCUT
+
+
+def random_merges(rng, kind):
+    """Tokens over three letters, and pairs of them in the order of their ranks."""
+    tokens, pairs = [*"abc"], []
+    for _ in range(rng.randint(1, 25)):
+        pairs.append(tuple(rng.choices(tokens, [1 / len(token) for token in tokens], k=2)))
+        tokens += {"".join(pairs[-1])} - {*tokens}
+    if kind == "every split":  # As a converter writes tiktoken's ranks: Llama 3's file is so.
+        pairs = [pair for token in tokens for pair in product(tokens, tokens) if "".join(pair) == token]
+    elif kind == "shuffled":
+        rng.shuffle(pairs)
+    return tokens, pairs
+
+
+@pytest.mark.parametrize("kind", ["as learned", "every split", "shuffled"])
+@pytest.mark.parametrize("ignore_merges", [False, True])
+def test_any_merge_list_encodes_as_in_tokenizers(kind, ignore_merges, monkeypatch):
+    monkeypatch.setattr(merge_buckets, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(piece_cache, "_MOST_PIECES", 30)
+    rng, planned = random.Random(0), 0
+    for _ in range(150):
+        tokens, pairs = random_merges(rng, kind)
+        everything = list(dict.fromkeys([*MergeList.of_bytes().tokens, *map(str.encode, tokens)]))
+        number = {token: everything.index(token.encode()) for token in tokens}
+        steps = np.array([(MERGE, number[left], number[right], number[left + right], 0) for left, right in pairs])
+        merges = MergeList(everything, steps, len(everything))
+        planned += merge_buckets.plan_of(merges) is not None
+        stock = tokenizers.models.BPE(number, pairs, ignore_merges=ignore_merges)
+        texts = tokens + ["".join(rng.choices(tokens, k=rng.randint(1, 12))) for _ in range(20)]
+        for ranks_per_byte in (1e-9, 1e9):  # Never in buckets, and always.
+            monkeypatch.setattr(merge_encoder, "_RANKS_PER_BYTE", ranks_per_byte)
+            encoder = merge_encoder.MergeEncoder(merges, UNCUT, whole=range(len(everything) * ignore_merges))
+            for batch in (texts[:9], texts, texts[5:]):
+                expected = [[token.id for token in stock.tokenize(text)] for text in batch]
+                assert encoder.encode_ids(Strings.of(list(map(str.encode, batch)))).to_lists() == expected
+    assert planned > (10 if kind == "shuffled" else 75)
+
+
+@pytest.mark.parametrize("algorithm", ["superbpe", "boundlessbpe"])
+def test_threads_share_a_tokenizer_while_its_caches_fill_and_are_dropped(algorithm, speeches, monkeypatch):
+    tokenizer = superexp.train(speeches[:4], algorithm, 1000)
+    lines = [f"{line}<|endoftext|>"[: 40 * k] for k, line in enumerate(" ".join(speeches[4:8]).split(". "))]
+    expected = tokenizer.encode_batch(lines, threads=1)
+    monkeypatch.setattr(piece_cache, "_MOST_PIECES", 300)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(tokenizer.encode, lines)) == expected
+
+
+def test_a_trie_finds_every_token_that_a_text_starts_with():
+    rng = random.Random(0)
+    words = [bytes(rng.choices([0, 1, 97, 255, rng.randrange(256)], k=rng.randint(0, 6))) for _ in range(1500)]
+    tokens = list(dict.fromkeys(words[:1000]))
+    trie = trie_of(tokens)
+    for word in words:
+        found, token = [], longest_token.py_func(trie, np.frombuffer(word, np.uint8), 0, len(word))
+        while token >= 0:
+            found.append(tokens[token])
+            token = trie.shorter[token]
+        assert found == [word[:size] for size in range(len(word), 0, -1) if word[:size] in tokens]
