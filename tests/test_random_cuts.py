@@ -17,7 +17,7 @@ TABLE = np.repeat([0.044, 0.091, 0.146, 0.171, 0.185, 0.171, 0.146, 0.091, 0.044
 
 
 def chunks_of(algorithm, text, seed=0, place=0):
-    chunks, drawn = algorithm._cut(Strings.of([text.encode()]), seed, np.array([[place, 0]]))
+    chunks, drawn = algorithm.cuts().cut(Strings.of([text.encode()]), seed, np.array([[place, 0]]))
     assert "".join(chunks.to_texts()) == text
     return chunks.to_texts(), drawn
 
