@@ -10,14 +10,14 @@ import numpy as np
 from superexp._corpus.text import Text
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import BYTE_ORDER, MergeList
-from superexp._kernels.merger import MergeRule, bytes_needed
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import SEPARATOR, Sequences, lay_out, sequence_starts
+from superexp._kernels.symbols import SEPARATOR, lay_out, sequence_starts
 from superexp._runtime.errors import SuperexpError
 from superexp._runtime.spool import Spool
 from superexp._text.random_cuts import LONGEST_TALLIED, cut_at_whitespace, cut_by_length
 from superexp._text.segments import Segmenter
-from superexp._training.counts import Counts, GivenPieces, gather
+from superexp._training.blocks import Blocks
+from superexp._training.counts import Counts, GivenPieces
 from superexp._training.resources import Resources
 
 LONGEST_CHUNK = LONGEST_TALLIED
@@ -128,8 +128,7 @@ class Chunks(Counts):
     def distinct(self) -> tuple[Strings, Array]:
         return GivenPieces(self.resources, self._batches()).distinct()
 
-    def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
+    def blocks(self, start: MergeList) -> Blocks | None:
         if len(start.steps) or start.tokens[:256] != MergeList.of_bytes().tokens:
-            return super().sequences(start, size, rule)
-        self.resources.require(bytes_needed(self._symbols, size, rule), self.stage)
-        return gather(self._blocks, self._symbols)
+            return None
+        return Blocks.of_spool(self._blocks, self._symbols, np.arange(256))

@@ -13,9 +13,9 @@ from superexp._kernels.merger import MergeRule, bytes_needed
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR, Sequences, sequence_starts, weighted_sequences
 from superexp._models.merge_encoder import MergeEncoder
-from superexp._runtime.memory import release_unused
 from superexp._runtime.parallel import ordered_map
 from superexp._text.pretokenizers import UNCUT
+from superexp._training.blocks import Blocks
 from superexp._training.resources import Resources, Stage
 
 COUNTING, MERGING = Stage("Scanning"), Stage("Merging")
@@ -45,6 +45,10 @@ class Counts(ABC):
     @abstractmethod
     def distinct(self) -> tuple[Strings, Array]:
         """The distinct pieces, and their counts."""
+
+    def blocks(self, start: MergeList) -> Blocks | None:
+        """The text in its order, as the tokens of `start.pruned()`; or None if `sequences` are the smaller form."""
+        return None
 
     def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
         """The pieces as the tokens of `start.pruned()`, ready to merge up to `size`. Refused if that will not fit."""
@@ -81,14 +85,3 @@ def encode_pieces(resources: Resources, merges: MergeList, pieces: Strings) -> A
     """The tokens of each piece, and a separator, found on all threads."""
     parts = ordered_map(MergeEncoder(merges, UNCUT).encode_pieces, rebatch([pieces], 1 << 19), resources.threads)
     return np.concatenate([np.zeros(0, np.int32), *parts])
-
-
-def gather(blocks: Iterable[Array], symbols: int) -> Sequences:
-    """Unweighted sequences, out of blocks of at most so many `symbols` in all."""
-    gathered, end = np.empty(symbols + 1, np.int32), 1
-    gathered[0] = SEPARATOR
-    for block in blocks:
-        gathered[end : end + len(block)] = block
-        end += len(block)
-    release_unused()
-    return Sequences(gathered[:end], np.ones(1, np.int64))

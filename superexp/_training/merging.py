@@ -1,51 +1,70 @@
 """The merge step on counted text: on the tokens inside pieces, and on runs of whole pretokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 from tokenizers import normalizers
 
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import MergeList
-from superexp._kernels.merger import Merger, MergeRule, bytes_needed
+from superexp._kernels.merger import Merger, MergeRule, TooLong
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR, sequence_starts
 from superexp._models.merge_encoder import MergeEncoder
 from superexp._runtime.cache import digest
 from superexp._runtime.spool import Spool
 from superexp._text.pretokenizers import UNCUT, compile_pattern
-from superexp._training.counts import Counts, gather
+from superexp._training.blocks import Blocks
+from superexp._training.counts import Counts
 from superexp._training.merges import Step
 from superexp._training.pretokens import Pretokens
+from superexp._training.rounds import Rounds
 
 
-def learn_merges(counts: Counts, start: MergeList, size: int, rule: MergeRule, reserved: Sequence[bytes]) -> MergeList:
+@dataclass(frozen=True, eq=False)
+class Learned(MergeList):
+    """Merges as they come out of training."""
+
+    too_long: TooLong | None = None
+
+
+def learn_merges(counts: Counts, start: MergeList, size: int, rule: MergeRule, reserved: Sequence[bytes]) -> Learned:
     """Go on from `start` until `size` tokens exist, or no pair is left. No new token is one of the `reserved`."""
-    resources, sequences = counts.resources, counts.sequences(start, size, rule)
-    merger = Merger(sequences, start.pruned(), size, rule, reserved, resources.threads)
+    resources, merger = counts.resources, _merger(counts, start, size, rule, reserved)
     with resources.progress.step(counts.stage.title, size - start.size, "tokens") as advance:
         reached = start.size
         for _ in merger:
             advance(merger.size - reached)
             reached = merger.size
-    return merger.merges
+    merges = merger.merges
+    return Learned(merges.tokens, merges.steps, merges.initial, merger.too_long)
 
 
-def learn_first_merges(
-    counts: Counts, size: int, largest: int, rule: MergeRule, reserved: Sequence[bytes]
-) -> MergeList:
+def _merger(counts: Counts, start: MergeList, size: int, rule: MergeRule, reserved: Sequence[bytes]) -> Merger | Rounds:
+    if blocks := counts.blocks(start):
+        return Rounds(blocks, start.pruned(), size, rule, reserved, counts.resources, counts.stage)
+    return Merger(counts.sequences(start, size, rule), start.pruned(), size, rule, reserved, counts.resources.threads)
+
+
+def learn_first_merges(counts: Counts, size: int, largest: int, rule: MergeRule, reserved: Sequence[bytes]) -> Learned:
     """From the bytes up. What is cached goes on to the `largest` size, and so serves every transition of a sweep."""
     goal = max(size, largest) if counts.resources.cache and counts.key else size
 
     def fill(spool: Spool) -> None:
         merges = learn_merges(counts, MergeList.of_bytes(), goal, rule, reserved)
-        tokens = Strings.of(merges.tokens)
-        for array in (tokens.data, tokens.offsets, merges.steps):
+        after, left, right, frequency = merges.too_long or (0, b"", b"", 0)
+        tokens = Strings.of([*merges.tokens, left, right])
+        for array in (tokens.data, tokens.offsets, merges.steps, np.array([after, frequency])):
             spool.append(array)
 
-    data, offsets, steps = counts.resources.cached(lambda: counts.key and digest("bpe", counts.key, goal, rule), fill)
-    return MergeList(Strings(data, offsets).to_bytes(), steps.reshape(-1, 5).copy(), 256).up_to(size)
+    spool = counts.resources.cached(lambda: counts.key and digest("bpe", counts.key, goal, rule), fill)
+    data, offsets, steps, (after, frequency) = spool
+    *tokens, left, right = Strings(data, offsets).to_bytes()
+    merges = MergeList(tokens, steps.reshape(-1, 5).copy(), 256).up_to(size)
+    in_time = frequency and (after < len(merges.steps) or merges.size < size)
+    return Learned(tokens, merges.steps, 256, TooLong(int(after), left, right, int(frequency)) if in_time else None)
 
 
 def _eligible_tokens(counts: Pretokens, start: MergeList, pattern: str, min_count: int) -> Array:
@@ -65,23 +84,41 @@ def _eligible_tokens(counts: Pretokens, start: MergeList, pattern: str, min_coun
     return tokens
 
 
+def _runs(counts: Pretokens, start: MergeList, pattern: str, min_count: int) -> Blocks:
+    """The text as its runs of pretokens that may join."""
+    table, eligible = counts.ordered(), _eligible_tokens(counts, start, pattern, min_count)
+    symbols = np.column_stack([eligible, np.full_like(eligible, SEPARATOR)]).ravel()
+    # A run has two or more words, and one separator.
+    in_runs = int(table.counts[eligible != SEPARATOR].sum()) * 3 // 2
+    total = min(int(table.counts.sum()) + table.sequence_count, in_runs)
+    return table.blocks(symbols, np.arange(0, len(symbols) + 1, 2), total)
+
+
 def learn_supermerges(
-    counts: Pretokens, start: MergeList, size: int, rule: MergeRule, reserved: Sequence[bytes], pattern: str
+    counts: Pretokens,
+    start: MergeList,
+    size: int,
+    rule: MergeRule,
+    reserved: Sequence[bytes],
+    pattern: str,
+    on_too_long: Callable[[int, Step], None] | None = None,
 ) -> Iterator[Step]:
-    """The supermerges on top of `start`, best first (Schmidt et al. 2026). They are learned as they are asked for."""
-    resources, table, start = counts.resources, counts.ordered(), start.pruned()
+    """The supermerges on top of `start`, best first (Schmidt et al. 2026). They are learned as they are asked for.
+
+    `on_too_long` is told of the first that is passed over only for its length, and how many came before it.
+    """
+    resources, start = counts.resources, start.pruned()
     stage = counts.stage if counts.stage is not Counts.stage else counts.stage._replace(title="Supermerging")
+    counts.ordered()  # Reading has a progress display of its own.
     with resources.progress.step(stage.title, size - start.size, "tokens") as advance, suppress(GeneratorExit):
-        eligible = _eligible_tokens(counts, start, pattern, rule.min_count)
-        symbols = np.column_stack([eligible, np.full_like(eligible, SEPARATOR)]).ravel()
-        # A run has two or more words, and one separator.
-        in_runs = int(table.counts[eligible != SEPARATOR].sum()) * 3 // 2
-        total = min(int(table.counts.sum()) + table.sequence_count, in_runs)
-        resources.require(bytes_needed(total, size - start.size, rule), stage)
-        runs = gather(table.expanded(symbols, np.arange(0, len(symbols) + 1, 2), resources.threads), total)
+        rounds = Rounds(_runs(counts, start, pattern, rule.min_count), start, size, rule, reserved, resources, stage)
         tokens = dict(enumerate(start.tokens))
-        for rows in Merger(runs, start, size, rule, reserved, resources.threads):
+        for rows in rounds:
             advance(len(rows))
+            if on_too_long and rounds.too_long:
+                after, first, second, count = rounds.too_long
+                on_too_long(after - len(start.steps), Step("supermerge", first, second, first + second, count))
+                on_too_long = None
             for _, left, right, token, count in rows.tolist():
                 tokens[token] = tokens[left] + tokens[right]
                 yield Step("supermerge", tokens[left], tokens[right], tokens[token], count)

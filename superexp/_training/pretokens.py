@@ -1,7 +1,7 @@
 """The counts of a text under a pre-tokenizer."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -13,15 +13,14 @@ from superexp._kernels.boundaries import boundaries_of, cut_at_boundaries
 from superexp._kernels.interning import Interner, distinct
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import MergeList
-from superexp._kernels.merger import MergeRule, bytes_needed
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import Sequences, drop_lone_symbols, expand_pieces, last_pieces, sequence_starts
+from superexp._kernels.symbols import drop_lone_symbols, expand_pieces, last_pieces, sequence_starts
 from superexp._runtime.cache import digest
-from superexp._runtime.parallel import ordered_map
 from superexp._runtime.spool import Spool
 from superexp._text.pretokenizers import PreTokenizer
 from superexp._text.segments import Segmenter
-from superexp._training.counts import COUNTING, MERGING, Counts, encode_pieces, gather
+from superexp._training.blocks import Blocks
+from superexp._training.counts import COUNTING, MERGING, Counts, encode_pieces
 from superexp._training.resources import Resources, Stage
 
 
@@ -65,21 +64,30 @@ class PieceTable:
         self.sequence_count = int(spool[-4][0])
         self.pieces, self.counts = Strings(spool[-3], spool[-2]), spool[-1]
 
-    def expanded(self, symbols: Array, starts: Array, threads: int) -> Iterator[Array]:
-        """The text a batch at a time, with piece k replaced by `symbols[starts[k]:starts[k + 1]]`.
+    def blocks(self, symbols: Array, starts: Array, total: int) -> Blocks:
+        """The text with piece k replaced by `symbols[starts[k]:starts[k + 1]]`, which end with a separator.
 
-        Sequences of one symbol hold no pair, and are left out.
+        That separator stays only where a sequence ends, and sequences of one symbol, which hold no pair, are left out.
+        At most `total` symbols may remain. The result holds nothing in memory but while it is read.
         """
-        by_piece = Strings(symbols.view(np.uint8), 4 * starts)
+        order, encodings = self._spool, Spool()
+        encodings.append(symbols)
+        encodings.append(symbols.itemsize * starts)
 
-        def expand(batch: list[Array]) -> Array:
-            numbers, stream, ends = batch
-            own = by_piece.take(numbers)
-            block = expand_pieces(stream, ends, own.data.view(np.int32), own.offsets // 4)
-            return block[: drop_lone_symbols(block)]
+        def makers() -> Iterator[Callable[[], Array]]:
+            by_piece = Strings(encodings[0].view(np.uint8), encodings[1])
+            for first in range(0, len(order) - 4, 3):
+                yield partial(_expand, by_piece, order[first], order[first + 1], order[first + 2])
 
-        batches = ([self._spool[first + k] for k in range(3)] for first in range(0, len(self._spool) - 4, 3))
-        return ordered_map(expand, batches, threads)
+        occurs = np.zeros(symbols.max(initial=0) + 2, bool)
+        occurs[symbols] = True  # The last entry takes the separators.
+        return Blocks(makers, total, np.flatnonzero(occurs[:-1]))
+
+
+def _expand(by_piece: Strings, numbers: Array, stream: Array, ends: Array) -> Array:
+    own = by_piece.take(numbers)
+    block = expand_pieces(stream, ends, own.data.view(np.int32), own.offsets // 4)
+    return block[: drop_lone_symbols(block)]
 
 
 class _Counted(NamedTuple):
@@ -168,11 +176,11 @@ class Pretokens(Counts):
         table = count_pieces(self.resources, self.text, self.splitter, self._counting, in_order=False)
         return table.pieces, table.counts
 
-    def sequences(self, start: MergeList, size: int, rule: MergeRule) -> Sequences:
+    def blocks(self, start: MergeList) -> Blocks | None:
         """Loose cuts give long pretokens that seldom repeat. So those are cut further where no merge of `start`
         crosses, each distinct part is encoded once, and the parts are put together again."""
         if not len(start.steps):
-            return super().sequences(start, size, rule)
+            return None
         # `start` still lists the tokens of a longer first stage, so that one table serves every transition.
         resources, splitter = self.resources, replace(self.splitter, boundaries=boundaries_of(start.tokens))
         table = count_pieces(resources, self.text, splitter, self._counting, in_order=True)
@@ -180,5 +188,4 @@ class Pretokens(Counts):
         symbols = encode_pieces(resources, start.pruned(), table.pieces)
         starts = sequence_starts(symbols)
         total = int(table.counts @ (np.diff(starts) - 1)) + table.sequence_count
-        resources.require(bytes_needed(total, size - start.size, rule), self.stage)
-        return gather(table.expanded(symbols, starts, resources.threads), total)
+        return table.blocks(symbols, starts, total)
