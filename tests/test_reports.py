@@ -42,7 +42,7 @@ def made_up(algo, compression, bigram=None, models=(), *, noise=0.002, documents
         details.series = {BY_SEED: list(enumerate(models)), BY_BYTES: curve, BY_COMPUTE: curve}
         params |= {"probe": "tiny", "probe.budget": "text"}
     params |= {key.replace("__", "."): str(value) for key, value in settings.items()}
-    return Record(algo, "", params, {"eval_fingerprint": "same"}, "id", [], details, metrics)
+    return Record(f"{algo}-8k-sotu", "", params, {"eval_fingerprint": "same"}, "id", [], details, metrics)
 
 
 def verdict(*records):

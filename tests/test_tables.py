@@ -3,8 +3,12 @@
 import csv
 
 import pytest
-from command_line import client_of, run, runs_in
+from command_line import client_of, refusal, run, runs_in
 from corpus_files import save, write
+from test_reports import made_up
+
+from superexp._papers import chunking
+from superexp._reports.entries import entries_of
 
 
 @pytest.fixture(scope="module")
@@ -76,3 +80,21 @@ def test_chunking(home):
         )
         verdict = "yes" if float(row["95% from"]) > 0 else "no" if float(row["95% to"]) < 0 else "undecided"
         assert claim["better on the least text?"].split()[0] == verdict
+
+
+def test_settings_that_only_some_algorithms_have_or_that_are_no_numbers(home):
+    own = ["--corpus", "minipile/data", "vocab=600"]
+    command = run(home, "superbpe", *own, "algo.transition=auto", module="superexp.tables")
+    assert "SuperBPE, automatic transition" in command.out
+    assert "BPE without pre-tokenization" in command.out
+    assert "no algorithm of the table speed" in refusal(home, "speed", *own, "algo.mean=3", module="superexp.tables")
+
+
+def test_chunking_on_all_of_a_text():
+    records = [
+        made_up(algo, score, corpus__max_bytes=budget)
+        for budget in ("null", 500_000)
+        for algo, score in (("superbpe", 5.0), ("random_whitespace", 5.5 if budget == "null" else 4.5))
+    ]
+    (claim,) = chunking.tables(entries_of(records), "")[1].rows
+    assert claim[2:4] == ["no (-10.0%)", "yes (+10.0%)"]

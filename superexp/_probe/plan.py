@@ -11,6 +11,7 @@ from superexp._runtime.memory import format_bytes, resident
 from superexp._training.resources import Resources
 
 FEED_FORWARD = 3  # The width of a feed-forward layer, in widths of the model.
+_MEMORY_PER_TOKEN = 16  # Inputs and targets in 32 bits, and a copy of each while they are laid out.
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def make_plan(
     shape, by_text = Shape(vocab_size, settings.layers, settings.width, settings.heads, 0), settings.budget == "text"
     budget = settings.text_bytes if by_text else max(1, int(settings.flops / shape.flops_per_token))
     remedy = "probe.text_bytes" if by_text else "probe.flops"
+    _require(0 if by_text else _MEMORY_PER_TOKEN * budget, resources, remedy)
 
     def watched() -> Iterable[Strings]:
         for documents in text:
@@ -90,11 +92,11 @@ def make_plan(
     context = round(settings.context_bytes * len(sample.ids) / int(sample.bytes.sum()))
     shape = replace(shape, context=max(1, context))
     plan = Plan(shape, sample, len(sample.ids) if by_text else max(1, int(settings.flops / shape.flops_per_token)))
-    _require(16 * max(plan.tokens, len(sample.ids)), resources, remedy)
+    _require(_MEMORY_PER_TOKEN * max(plan.tokens, len(sample.ids)), resources, remedy)
     if on_cpu:  # Weights, gradients and Adam's moments; some thirty activations a layer; and the logits in hand.
         activations = 30 * shape.layers * shape.width * shape.context * settings.batch
         model = 4 * (6 * shape.parameters + activations) + max(50e6, 800 * vocab_size)
-        _require(16 * plan.tokens + model, resources, "probe.width, probe.batch or probe.context_bytes")
+        _require(_MEMORY_PER_TOKEN * plan.tokens + model, resources, "probe.width, probe.batch or probe.context_bytes")
     if plan.passes > 1:
         warn(f"probe.flops takes {plan.passes:.2f} passes over the training text, and repeated text teaches less")
     return plan
