@@ -57,11 +57,11 @@ class Cache:
         entry = self._folder / f"{digest(code_version(), key)}.spool"
         with FileLock(entry.with_suffix(".lock")):
             with suppress(FileNotFoundError):
-                if (found := Spool.unsealed(file := entry.open("rb"))) is not None:
+                if (found := Spool.unsealed(stored := entry.open("rb"))) is not None:
                     os.utime(entry)
                     self.hits += 1
                     return found
-                file.close()
+                stored.close()
             draft = entry.with_suffix(".draft")
             with ExitStack() as on_error:
                 on_error.callback(draft.unlink, missing_ok=True)
