@@ -1,0 +1,46 @@
+"""What the tests of the export formats share."""
+
+import json
+import random
+import runpy
+import sys
+from unittest.mock import patch
+
+_FRAGMENTS = [
+    *"the of and The HTTP iPhone it 's 'RE 'll é É ß привет МИР 你好 世界 a I".split(),
+    *"1 23 456 7890 2024 ½ . , ... ! ( ) / // - $ = 😀".split(),
+    *[" "] * 12,
+    *["  ", "\n", "\n\n", "\t", "\r\n", "\u00a0"],
+]
+
+
+def mixed_texts(seed, count=300, more=()):
+    """Words, numbers, marks and white space in every order. Each ends with a word, as few real texts end in spaces."""
+    draw = random.Random(seed)
+    return ["".join(draw.choices([*_FRAGMENTS, *more], k=60)) + "end" for _ in range(count)]
+
+
+def write_jsonl(path, texts):
+    path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
+    return path
+
+
+def in_process(module, *arguments):
+    """Run a command here, which is quicker than in a process of its own. Return its exit status."""
+    with patch.object(sys, "argv", [module, *map(str, arguments)]):
+        try:
+            runpy.run_module(module, run_name="__main__")
+        except SystemExit as exit_:
+            return exit_.code
+    return 0
+
+
+def export(tokenizer, folder, to, *arguments):
+    """Save `tokenizer` and export it to `folder`/out."""
+    tokenizer.save(folder / "tokenizer")
+    return in_process("superexp.export", folder / "tokenizer", "--to", to, "--out", folder / "out", *arguments)
+
+
+def error_of(capsys):
+    (line,) = [line for line in capsys.readouterr().err.splitlines() if line.startswith("error: ")]
+    return line

@@ -1,0 +1,22 @@
+"""The walk in docs/training-stack.md, from a corpus to generated text."""
+
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+from command_line import run
+
+PAGE = (Path(__file__).parents[1] / "docs/training-stack.md").read_text()
+
+
+def test_the_walk_ends_in_a_model_that_has_learned_and_generates(tmp_path, monkeypatch):
+    walk = PAGE.split("\n## ")[1]
+    for line in re.findall(r"^python -m (.*)", walk, re.MULTILINE):
+        module, *arguments = shlex.split(line)
+        run(tmp_path, *arguments, module=module)
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", walk, re.DOTALL)), names := {})
+    counts = np.bincount(names["train"], minlength=len(names["tokenizer"])) + 1
+    assert names["val_loss"] < -np.log(counts / counts.sum())[names["val"]].mean() - 0.2  # It beats counting tokens.
+    assert re.match(r"The people of.{20}", names["text"], re.DOTALL)
