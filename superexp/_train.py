@@ -1,5 +1,6 @@
 """Training from Python, with no Hydra or MLflow."""
 
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -43,9 +44,13 @@ def train(
     joiners: bool = False,
     normalizer: NormalizerSetting = "none",
     special_tokens: Sequence[str] = ("<|endoftext|>",),
+    reserved_tokens: int = 0,
     eos: str | None = None,
     bos: str | None = None,
     pad: str | None = None,
+    add_bos: bool | None = None,
+    add_eos: bool | None = None,
+    chat_template: str | os.PathLike[str] | None = None,
     seed: int = 0,
     threads: int | None = None,
     memory_limit: int | str | None = None,
@@ -62,9 +67,13 @@ def train(
         joiners: Keep ZWJ and ZWNJ inside words.
         normalizer: A name, or a list of steps.
         special_tokens: Texts that are one token each, and are cut out before anything is learned.
+        reserved_tokens: So many more special tokens, `<|reserved_0|>` and on, to be given a use later.
         eos: The special token that ends a document; by default the first. `bos` and `pad` default to `eos`.
         bos: The special token that begins a document.
         pad: The special token that pads a batch.
+        add_bos: Whether the export puts `bos` before each text; by default only if a base does. `encode` never does.
+        add_eos: Likewise, whether it puts `eos` after each text.
+        chat_template: A file with a Jinja template, or "chatml", which also adds its two special tokens.
         seed: For random cuts.
         threads: By default one for each core. The result does not depend on it.
         memory_limit: Such as "8GB"; by default 90% of what is free. A stage that would pass it is refused.
@@ -73,12 +82,14 @@ def train(
         algo = _BY_NAME[algo]()
     if not isinstance(algo, Algorithm):
         raise SuperexpError(f"algo={algo!r}: must be an Algorithm object or one of {', '.join(_BY_NAME)}")
+    roles: dict[str, Any] = {"eos": eos, "bos": bos, "pad": pad}
     chosen: dict[str, Any] = {
         "vocab": vocab,
         "pretokenizer": {"name": pretokenizer, "pattern": pattern, "digits": digits, "joiners": joiners},
         "normalizer": normalizer,
         "special_tokens": special_tokens,
-        "export": {"eos": eos, "bos": bos, "pad": pad},
+        "reserved_tokens": reserved_tokens,
+        "export": roles | {"add_bos": add_bos, "add_eos": add_eos, "chat_template": chat_template},
         "seed": seed,
         "threads": threads,
         "memory_limit": memory_limit,

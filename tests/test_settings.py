@@ -45,6 +45,9 @@ def test_sizes_in_bytes(written, size):
         ({"special_tokens": ["<s>", "<s>"]}, "must not repeat"),
         ({"special_tokens": [""]}, "use a longer one"),
         ({"special_tokens": ["Ġ"]}, "use a longer one"),
+        ({"reserved_tokens": -1}, "greater than or equal to 0"),
+        ({"reserved_tokens": 50, "vocab": 300}, "at least 307"),
+        ({"chat_template": "no-such-file.jinja"}, "must be chatml, or a file"),
         ({"seed": -1}, "greater than or equal to 0"),
         ({"threads": True}, "must be a number"),
         ({"memory_limit": "much"}, "such as 1GB"),
@@ -89,3 +92,25 @@ def test_roles_go_to_the_named_special_tokens():
     assert refusal(TrainingSettings, export={"pad": "<p>"}).startswith(
         "export.pad='<p>': must be one of special_tokens"
     )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(b"{% for %}", "Jinja template"), (b"\xff", "decode"), (b"", "empty")]
+)
+def test_a_bad_chat_template_is_refused(tmp_path, content, message):
+    (file := tmp_path / "chat.jinja").write_bytes(content)
+    assert message in refusal(TrainingSettings, export={"chat_template": file})
+
+
+def test_a_changed_chat_template_is_another_setting(tmp_path):
+    def logged(template):
+        (file := tmp_path / "chat.jinja").write_text(template)
+        return TrainingSettings(export={"chat_template": file}).model_dump(mode="json")
+
+    assert logged("a") == logged("a") != logged("b")
+
+
+def test_bos_cannot_be_added_without_a_special_token():
+    texts = iter(["unread"])
+    assert "need a token to add" in refusal(superexp.train, texts=texts, add_bos=True, special_tokens=[])
+    assert list(texts) == ["unread"]

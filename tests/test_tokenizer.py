@@ -1,8 +1,11 @@
 """Encoding and decoding."""
 
+import pickle
+
 import numpy as np
 import pytest
 import tokenizers
+from datasets.fingerprint import Hasher
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -65,6 +68,41 @@ def test_an_unknown_id_is_refused(tokenizer, number):
 def test_what_is_not_text_is_refused(tokenizer, texts, message):
     with pytest.raises(SuperexpError, match=message):
         tokenizer.encode_batch(texts)
+
+
+def test_wrong_arguments_are_refused(tokenizer):
+    with pytest.raises(SuperexpError, match="each a whole number"):
+        tokenizer.decode([1.5])
+    with pytest.raises(SuperexpError, match="threads=-1: must be"):
+        tokenizer.encode_batch(["a"], threads=-1)
+    for method in (tokenizer.encode_with_offsets, tokenizer.encode_prompt):
+        with pytest.raises(SuperexpError, match="surrogate"):
+            method("a\ud800")
+
+
+def test_a_pickle_encodes_alike_and_its_hash_does_not_change_with_use(tokenizer):
+    copy, text = pickle.loads(pickle.dumps(tokenizer)), "of the<|endoftext|>"
+    before, plain = Hasher.hash(copy), copy.encode(text, special_as_text=True)
+    copy.encode_prompt(text)
+    assert Hasher.hash(copy) == before
+    copy = pickle.loads(pickle.dumps(copy))
+    assert copy.encode(text, special_as_text=True) == plain
+    assert copy.eos_id not in plain
+    assert copy.encode(text) == tokenizer.encode(text)
+
+
+def test_arrays_hold_the_same_ids(tokenizer):
+    ids, offsets = tokenizer.encode_arrays(iter(texts := ["of the", "", "<é>🙂"]))
+    assert (ids.dtype, offsets.dtype) == (np.int32, np.int64)
+    assert [part.tolist() for part in np.split(ids, offsets[1:-1])] == tokenizer.encode_batch(texts)
+    assert [array.tolist() for array in tokenizer.encode_arrays([])] == [[], [0]]
+
+
+def test_the_size_and_the_ids_of_the_roles(speeches):
+    named = superexp.train(speeches[:1], "bpe", 300, special_tokens=SPECIAL, bos="<|end", pad="<é>")
+    assert (named.vocab_size, named.eos_id, named.bos_id, named.pad_id) == (300, 297, 298, 299)
+    bare = superexp.train(speeches[:1], "bpe", 300, special_tokens=[])
+    assert (bare.vocab_size, bare.eos_id, bare.bos_id, bare.pad_id) == (300, None, None, None)
 
 
 def test_batches_and_threads_change_nothing(speeches, monkeypatch):

@@ -12,6 +12,7 @@ from superexp._kernels.strings import Strings
 from superexp._models.model import MAX_VOCAB, AddedToken, Encoded, Export, Model, Offsets
 from superexp._models.tokenizer_json import TOKENIZER_FILE, is_byte_level
 from superexp._text.normalizers import Normalizer
+from superexp._text.oniguruma import without_panics
 from superexp._text.token_text import from_byte_level
 
 
@@ -71,13 +72,28 @@ class HuggingFaceModel(Model):
         return self._byte_level
 
     def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
-        encodings = self._backend(special_as_text).encode_batch_fast(documents.to_texts(), add_special_tokens=False)
+        backend = self._backend(special_as_text)
+        with without_panics():
+            encodings = backend.encode_batch_fast(documents.to_texts(), add_special_tokens=False)
         ids = [np.array(encoding.ids, np.int32) for encoding in encodings]
         return Encoded(np.concatenate([np.zeros(0, np.int32), *ids]), np.cumsum([0, *map(len, ids)]))
 
+    def encodings(self, texts: list[str], *, special_as_text: bool = False) -> list[tokenizers.Encoding]:
+        """As the library gives them, with offsets and the numbers of the pretokens."""
+        with without_panics():
+            return list(self._backend(special_as_text).encode_batch(texts, add_special_tokens=False))
+
     def encode_with_offsets(self, text: str, *, special_as_text: bool = False) -> tuple[list[int], Offsets]:
-        encoding = self._backend(special_as_text).encode(text, add_special_tokens=False)
+        (encoding,) = self.encodings([text], special_as_text=special_as_text)
         return encoding.ids, encoding.offsets
+
+    @property
+    def frame(self) -> tuple[list[str], list[str]]:
+        """The tokens that its post-processor would put before and after a text."""
+        backend, text = self._backend(), tokenizers.Tokenizer(tokenizers.models.WordLevel({"?": 0}, "?")).encode("?")
+        framed = backend.post_process(text)
+        place = framed.special_tokens_mask.index(0)
+        return framed.tokens[:place], framed.tokens[place + 1 :]
 
     def decode(self, ids: Array) -> str:
         return str(self._backend().decode(ids.tolist(), skip_special_tokens=False))

@@ -11,12 +11,13 @@ from tokenizers import decoders, models, pre_tokenizers
 
 from superexp._models import model_file
 from superexp._models.hugging_face import HuggingFaceModel, check_ids
-from superexp._models.roles import Roles
+from superexp._models.roles import BASE_SIZE, Roles
 from superexp._models.tokenizer import Tokenizer
-from superexp._models.tokenizer_json import TOKENIZER_FILE
+from superexp._models.tokenizer_config import CONFIG_FILES, USUAL_TOKENS, TokenizerConfig
+from superexp._models.tokenizer_json import CONFIG_FILE, TOKENIZER_FILE, without_holes
 from superexp._runtime.errors import SuperexpError, one_line, warn
 
-_HUB_FILES = ["superexp.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"]
+_HUB_FILES = ["superexp.json", TOKENIZER_FILE, *CONFIG_FILES]
 _OLD_FILES = ["vocab.json", "merges.txt"]
 _TIMEOUT_SECONDS = 10
 
@@ -26,7 +27,7 @@ def _model_file(path: Path) -> Path | None:
     return next((file for file in [path, *candidates] if file.name == model_file.FILE_NAME and file.is_file()), None)
 
 
-def _old_layout(path: Path) -> str:
+def _old_layout(path: Path, config: TokenizerConfig) -> str:
     """vocab.json and merges.txt, as a tokenizer.json."""
     vocab = json.loads(path.with_name("vocab.json").read_bytes())
     check_ids({"model": {"vocab": vocab}})
@@ -34,36 +35,69 @@ def _old_layout(path: Path) -> str:
     merges = [tuple(line.split(" ")) for line in lines if line and not line.startswith("#version")]
     backend = tokenizers.Tokenizer(models.BPE(vocab, merges))
     backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    # This layout marks no special tokens. They are the ones that no merge makes.
+    # This layout marks no special tokens. They are among those that no merge makes.
     made = {"".join(merge) for merge in merges}
-    backend.add_special_tokens([token for token in vocab if len(token) > 1 and token not in made])
+    unmade = [token for token in vocab if len(token) > 1 and token not in made]
+    backend.add_special_tokens([token for token in unmade if token in USUAL_TOKENS or not config.names_tokens])
     return str(backend.to_str())
 
 
-def _hugging_face_model(path: Path) -> HuggingFaceModel:
+def _with_config(definition: dict[str, Any], config: TokenizerConfig) -> HuggingFaceModel:
+    """The model of a tokenizer.json, with the added tokens and the prefix space that the files beside it give."""
+    vocab, cuts = definition["model"]["vocab"], definition.get("pre_tokenizer") or {}
+    ids = vocab if isinstance(vocab, dict) else {token: number for number, (token, _) in enumerate(vocab)}
+    added = definition["added_tokens"] = config.added_tokens(definition.get("added_tokens") or [], ids)
+    if config.has_own_class and config.entries.get("add_prefix_space") and cuts.get("type") == "ByteLevel":
+        cuts["add_prefix_space"] = True
+    model = HuggingFaceModel(json.dumps(definition))
+    # The library numbers an added token anew, unless the model's vocabulary lists it too.
+    stated = {token["content"]: token["id"] for token in added if token["content"] not in ids}
+    if not (moved := [token for token in model.added if stated.get(token.text, token.id) != token.id]):
+        return model
+    if ids is vocab and len({*vocab.values(), *stated.values()}) == len(vocab) + len(stated):
+        vocab |= stated
+        model = HuggingFaceModel(json.dumps(definition))
+    text, _, _ = moved[0]
+    used = next(token.id for token in model.added if token.text == text)
+    warn(f"the files give {text!r} the id {stated[text]}, and tokenizers gives it {moved[0].id}; it gets {used} here")
+    return model
+
+
+def _open_hugging_face(path: Path) -> Tokenizer:
+    """`path` is a tokenizer.json, or one of the files of the old layout."""
+    config, is_old = TokenizerConfig(path.parent), path.name in _OLD_FILES
     try:
-        return HuggingFaceModel(_old_layout(path) if path.name in _OLD_FILES else path.read_text("utf-8-sig"))
+        definition = json.loads(_old_layout(path, config) if is_old else path.read_text("utf-8-sig"))
+        model = _with_config(definition, config)
+        before, after = model.frame
     except Exception as error:  # `tokenizers` raises nothing narrower.
         raise SuperexpError(f"{path} is not a tokenizer that can be read: {one_line(error)}") from None
+    processor = definition.get("post_processor")
+    roles = config.roles({token.id: token.text for token in model.added if token.special}, processor)
+    add_bos, add_eos = (bool(is_old and config.entries.get(f"add_{role}_token")) for role in ("bos", "eos"))
+    adds = {"add_bos": add_bos or roles.bos in before, "add_eos": add_eos or roles.eos in after}
+    return Tokenizer(model, replace(roles, post_processor=processor, **adds))
 
 
 def _with_edits(stored: model_file.Stored, file: Path) -> Tokenizer:
-    """A tokenizer.json that was changed after saving, as by `add_tokens`, wins. Else two loaders would disagree."""
-    try:
-        edited = _hugging_face_model(file)
-    except SuperexpError as error:
-        warn(f"{error}; {model_file.FILE_NAME} alone is used")
-        return Tokenizer(stored.model, stored.roles)
-    written = HuggingFaceModel(stored.model.export.tokenizer_json)
-    theirs, ours = (json.loads(model.export.tokenizer_json) for model in (edited, written))
-    # The first release, which kept no digest, wrote the same cuts with other patterns.
-    parts = ["added_tokens", "normalizer", "model", *(["pre_tokenizer"] if stored.export_digest else [])]
+    """Hugging Face's files win if they were changed after saving, as by `add_tokens`, or loaders would disagree."""
+    edited, written = _open_hugging_face(file), HuggingFaceModel(stored.model.export.tokenizer_json)
+    theirs, ours = (json.loads(model.export.tokenizer_json) for model in (edited.model, written))
+    if not stored.export_digest:  # The first release wrote the same cuts with other patterns, and left holes empty.
+        theirs["pre_tokenizer"], theirs["model"]["vocab"] = ours["pre_tokenizer"], _filled(theirs["model"]["vocab"])
+        ours["model"]["vocab"] = _filled(ours["model"]["vocab"])
+    roles = edited.roles if file.with_name(CONFIG_FILE).is_file() else stored.roles
+    parts = ["added_tokens", "normalizer", "model", "pre_tokenizer"]
     if not (changed := [part for part in parts if theirs[part] != ours[part]]):
-        return Tokenizer(stored.model, stored.roles)
+        return Tokenizer(stored.model, roles)
     warn(
         f"{file} was edited after saving (its {' and '.join(changed)}), so it is used instead of {model_file.FILE_NAME}"
     )
-    return Tokenizer(edited, _roles_beside(file))
+    return Tokenizer(edited.model, roles)
+
+
+def _filled(vocab: Any) -> Any:
+    return without_holes(vocab) if isinstance(vocab, dict) else vocab
 
 
 def load(folder: str | os.PathLike[str]) -> Tokenizer:
@@ -78,27 +112,14 @@ def load(folder: str | os.PathLike[str]) -> Tokenizer:
     beside = file.with_name(TOKENIZER_FILE)
     exported = beside.read_bytes().decode("utf-8-sig", "replace") if beside.is_file() else None
     stored = model_file.parse(file.read_bytes(), exported, file)
-    if exported is None or stored.model.is_own_export or stored.export_digest == model_file.export_digest(exported):
-        return Tokenizer(stored.model, stored.roles)
-    return _with_edits(stored, beside)
-
-
-def _roles_in(config: dict[str, Any]) -> Roles:
-    tokens = [config.get(f"{role}_token") or None for role in ("eos", "bos", "pad")]
-    eos, bos, pad = (token.get("content") if isinstance(token, dict) else token for token in tokens)
-    return Roles(eos, bos, pad, int(min(config.get("model_max_length") or 1e30, Roles.model_max_length)))
-
-
-def _roles_beside(path: Path) -> Roles:
-    config: dict[str, Any] = {}
-    roles = Roles()
-    for file in (path.with_name("special_tokens_map.json"), path.with_name("tokenizer_config.json")):
+    if exported is not None:
+        is_as_saved = stored.export_digest == model_file.export_digest(exported)
         try:
-            config |= json.loads(file.read_bytes()) if file.is_file() else {}
-            roles = _roles_in(config)
-        except (ValueError, TypeError) as error:
-            raise SuperexpError(f"{file} is damaged: {one_line(error)}") from None
-    return roles
+            if not (is_as_saved and TokenizerConfig(file.parent).is_of(stored.roles)):
+                return _with_edits(stored, beside)
+        except SuperexpError as error:
+            warn(f"{error}; {model_file.FILE_NAME} alone is used")
+    return Tokenizer(stored.model, stored.roles)
 
 
 def _download(name: str, setting: str) -> Path:
@@ -135,8 +156,21 @@ def open_tokenizer(name: str, setting: str = "name") -> Tokenizer:
     files = [file for file in (path, path / "tokenizer.json", path / "vocab.json") if file.is_file()]
     if not files:
         raise SuperexpError(f"{setting}={name!r} holds no tokenizer.json, nor vocab.json with merges.txt")
-    model, roles = _hugging_face_model(files[0]), _roles_beside(files[0])
-    specials = [token.text for token in model.added if token.special]
-    if not roles.eos and len(specials) == 1:  # As GPT-2, whose files name no roles.
-        roles = replace(roles, eos=specials[0], bos=specials[0], pad=specials[0])
-    return Tokenizer(model, roles)
+    return _open_hugging_face(files[0])
+
+
+def as_tokenizer(tokenizer: Any) -> Tokenizer:
+    """Ours as it is; or a name as for `open_tokenizer`; or a copy of an object of `tokenizers` or `transformers`."""
+    if isinstance(tokenizer, Tokenizer):
+        return tokenizer
+    if isinstance(tokenizer, str | os.PathLike):
+        return open_tokenizer(os.fspath(tokenizer), "tokenizer")
+    if not hasattr(backend := getattr(tokenizer, "backend_tokenizer", tokenizer), "to_str"):
+        raise SuperexpError(
+            f"tokenizer is a {type(tokenizer).__name__}; pass a superexp.Tokenizer, a tokenizers.Tokenizer, a fast "
+            "tokenizer of transformers, a folder or a name on the Hub"
+        )
+    model, settings = HuggingFaceModel(backend.to_str()), getattr(tokenizer, "init_kwargs", {})
+    eos, bos, pad = (getattr(tokenizer, f"{role}_token", None) or None for role in ("eos", "bos", "pad"))
+    config = {BASE_SIZE: settings[BASE_SIZE]} if BASE_SIZE in settings else {}
+    return Tokenizer(model, Roles(eos, bos, pad, add_bos=bos in model.frame[0], config=config))

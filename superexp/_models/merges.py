@@ -1,7 +1,7 @@
 """The model that encodes by applying merges in the order in which they were learned."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -22,13 +22,14 @@ from superexp._kernels.merge_list import (
 )
 from superexp._kernels.strings import Strings
 from superexp._models.merge_encoder import MergeEncoder
-from superexp._models.model import Encoded, Export
+from superexp._models.model import MAX_VOCAB, Encoded, Export
 from superexp._models.native import NativeModel, check, curve_sizes, stored_integers, stored_parts, stored_tokens
 from superexp._models.run_pattern import keeping_runs
-from superexp._models.tokenizer_json import byte_level_parts, tokenizer_json
+from superexp._models.tokenizer_json import byte_level_parts, tokenizer_json, without_holes
 from superexp._text.token_text import to_byte_level
 
 _CURVE_POINTS, _CURVE_POINTS_BY_ENCODING = 40, 8
+UNKNOWN_WORD_ENDS = "tokenizer.json cannot tell where this pattern's pretokens end"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +39,12 @@ class MergeModel(NativeModel):
     kind: ClassVar[str] = "merges"
 
     merges: MergeList
+    spare: Mapping[str, int] = field(default_factory=dict)  # A base's entries that spell no bytes, with their ids.
+
+    @cached_property
+    def vocab(self) -> list[bytes]:
+        vocab = super().vocab
+        return vocab + [b""] * (1 + max(self.spare.values(), default=0) - len(vocab))
 
     @property
     def tokens(self) -> list[bytes]:
@@ -63,7 +70,7 @@ class MergeModel(NativeModel):
         ordinary, supermerges = (merges.steps[merges.steps[:, KIND] == kind] for kind in (MERGE, SUPERMERGE))
         if len(supermerges):
             pretokenizer, exact = keeping_runs(merges, pretokenizer)
-            inexact_reason = None if exact else "tokenizer.json cannot tell where this pattern's pretokens end"
+            inexact_reason = None if exact else UNKNOWN_WORD_ENDS
         steps, ids = np.concatenate([ordinary, supermerges]), self.ids.copy()
         if merges.deletes:
             # Live tokens are built through deleted ones, which therefore need ids.
@@ -86,14 +93,15 @@ class MergeModel(NativeModel):
             # A run that is one superword is then safe from ordinary merges across its words.
             "ignore_merges": not self.is_plain,
             # An added token that is missing here would get a new id on loading.
-            "vocab": vocab | {token.text: token.id for token in self.added},
+            "vocab": without_holes(vocab | {**self.spare} | {token.text: token.id for token in self.added}),
             "merges": pairs if self.is_plain else list(dict.fromkeys(pairs)),
         }
         parts = byte_level_parts(pretokenizer, self.added)
         return Export(tokenizer_json(self.added, self.normalizer, model, **parts), inexact_reason)
 
     def to_fields(self) -> dict[str, Any]:
-        return super().to_fields() | {"given": self.merges.initial, "steps": self.merges.steps[:, :COUNT].T.tolist()}
+        steps = {"given": self.merges.initial, "steps": self.merges.steps[:, :COUNT].T.tolist()}
+        return super().to_fields() | steps | ({"spare": self.spare} if self.spare else {})
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any], tokenizer_json: str | None) -> Self:
@@ -104,7 +112,9 @@ class MergeModel(NativeModel):
         check(columns.ndim == 2 and len(columns) == COUNT, "`steps` is not four lists")
         merges = MergeList(tokens, np.column_stack([*columns, np.zeros_like(columns[KIND])]), initial)
         check_steps(merges)
-        return cls(merges=merges, **stored_parts(fields, tokens, merges.live))
+        parts, spare = stored_parts(fields, tokens, merges.live), fields.get("spare", {})
+        check(all(type(number) is int and 0 <= number < MAX_VOCAB for number in spare.values()), "a bad spare id")
+        return cls(merges=merges, spare=spare, **parts)
 
     def tokens_by_size(
         self, batches: Iterable[Strings], uses: Array, vocab: int, marks: Iterable[int]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import xxhash
 
+from superexp._models.extension import Extension
 from superexp._models.hugging_face import HuggingFaceModel
 from superexp._models.merges import MergeModel
 from superexp._models.model import Model
@@ -16,7 +17,10 @@ from superexp._runtime.errors import SuperexpError, one_line
 
 FILE_NAME = "superexp.json"
 FORMAT_VERSION = 2
-_KINDS: dict[str, type[Model]] = {model.kind: model for model in (MergeModel, ShortestPathModel, HuggingFaceModel)}
+_FIRST_ROLES = ("eos", "bos", "pad", "model_max_length")  # The first release refuses any others under `roles`.
+_KINDS: dict[str, type[Model]] = {
+    model.kind: model for model in (MergeModel, Extension, ShortestPathModel, HuggingFaceModel)
+}
 
 
 class Stored(NamedTuple):
@@ -34,7 +38,12 @@ def export_digest(tokenizer_json: str) -> str:
 
 def dump(model: Model, roles: Roles, tokenizer_json: str | None = None) -> str:
     """The file's text, with one line for each field. `tokenizer_json` is what will lie beside it."""
-    fields = {"format_version": model.format_version, "roles": asdict(roles), "kind": model.kind, **model.to_fields()}
+    later = asdict(roles)
+    first = {name: later.pop(name) for name in _FIRST_ROLES}
+    # The first release would give the right ids, but lose these when it saves them again.
+    version = 2 if roles.chat_template or roles.add_bos or roles.add_eos else model.format_version
+    fields = {"format_version": version, "roles": first, "kind": model.kind, **model.to_fields()}
+    fields |= {"export": {name: value for name, value in later.items() if value}} if any(later.values()) else {}
     fields |= {"export_digest": export_digest(tokenizer_json)} if tokenizer_json else {}
     lines = (
         f'"{name}":{json.dumps(value, ensure_ascii=False, separators=(",", ":"))}' for name, value in fields.items()
@@ -51,7 +60,7 @@ def parse(text: str | bytes, tokenizer_json: str | None, place: object) -> Store
         if version <= FORMAT_VERSION:
             check(fields["kind"] in _KINDS, "its kind is unknown")
             model = _KINDS[fields["kind"]].from_fields(fields, tokenizer_json)
-            return Stored(model, Roles(**fields["roles"]), fields.get("export_digest"))
+            return Stored(model, Roles(**fields["roles"], **fields.get("export", {})), fields.get("export_digest"))
     except KeyError as error:
         raise SuperexpError(f"{place} is damaged: {error} is missing") from None
     except Exception as error:  # `tokenizers` raises nothing narrower.

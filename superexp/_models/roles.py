@@ -1,19 +1,38 @@
-"""What a training stack asks of a tokenizer besides its ids."""
+"""What a training stack asks of a tokenizer besides its ids. It shapes the export, and never the native encoding."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+BASE_SIZE = "base_vocab_size"  # An entry of `Roles.config`: the ids under it are those of the tokenizer's base.
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The texts of the tokens that end, begin and pad a sequence, and the longest sequence that a model takes."""
+    """The texts of the tokens that end, begin and pad a sequence, and how a model's input is made with them."""
 
     eos: str | None = None
     bos: str | None = None
     pad: str | None = None
     model_max_length: int = 1_000_000
+    add_bos: bool = False
+    add_eos: bool = False
+    post_processor: Mapping[str, Any] | None = None  # An inherited one. It adds what `add_bos` and `add_eos` say.
+    chat_template: str | Mapping[str, str] | None = None  # One, or several by name.
+    config: Mapping[str, Any] = field(default_factory=dict)  # More of tokenizer_config.json, such as `mask_token`.
 
     def __post_init__(self) -> None:
         if not all(text is None or (type(text) is str and text.encode()) for text in (self.eos, self.bos, self.pad)):
             raise ValueError("a role is given to something that is not a token")
         if type(self.model_max_length) is not int or self.model_max_length < 1:
             raise ValueError("model_max_length is not a length")
+        templates = self.chat_template.values() if isinstance(self.chat_template, dict) else [self.chat_template or ""]
+        if not all(type(template) is str for template in templates):
+            raise ValueError("a chat template is not text")
+        if type(self.config) is not dict or not isinstance(self.post_processor, dict | None):
+            raise ValueError("the settings of the export are not mappings")
+
+    @property
+    def frame(self) -> tuple[str | None, str | None]:
+        """The tokens that the export puts before and after a text."""
+        return self.bos if self.add_bos else None, self.eos if self.add_eos else None

@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,9 @@ from superexp._corpus.batches import BATCH_BYTES, batches_of
 from superexp._kernels.jit import Array
 from superexp._models import model_file
 from superexp._models.model import Encoded, Model
+from superexp._models.prompts import TokenIndex, split_prompt
 from superexp._models.roles import Roles
-from superexp._models.tokenizer_json import TOKENIZER_FILE, hugging_face_files
+from superexp._models.tokenizer_json import ADDED_FILE, MAP_FILE, TEMPLATE_FILE, TOKENIZER_FILE, hugging_face_files
 from superexp._runtime.atomic import write_folder
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.parallel import all_cores, ordered_map
@@ -108,6 +109,20 @@ class Tokenizer:
         next(batches_of([text]))  # Refuses what is not text.
         return self.model.encode_with_offsets(text, special_as_text=special_as_text)
 
+    def encode_prompt(self, text: str, *, special_as_text: bool = False) -> tuple[list[int], bytes]:
+        """Encode a text that a model will continue, and leave out the last tokens, which could reach past its end.
+
+        Returns the ids that no continuation would change, and the rest of the normalised text as bytes. The model's
+        next tokens must start with those. The arguments are those of `encode`.
+        """
+        ids = self.encode(text, special_as_text=special_as_text)
+        return split_prompt(self.model, self.token_index, ids, special_as_text=special_as_text)
+
+    @cached_property
+    def token_index(self) -> TokenIndex:
+        """For superexp's own use: finds tokens by how they start."""
+        return TokenIndex(self.model)
+
     def decode(self, ids: Iterable[int]) -> str:
         """The normalised text of `ids`. Bytes that do not make a whole character become U+FFFD."""
         try:
@@ -128,6 +143,10 @@ class Tokenizer:
         if not (reason := self.model.export.inexact_reason):
             own = model_file.dump(self.model, self.roles, exported[TOKENIZER_FILE])
             write_folder(folder, exported | {model_file.FILE_NAME: own})
+            if others := [name for name in (TEMPLATE_FILE, MAP_FILE, ADDED_FILE) if (folder / name).is_file()]:
+                warn(
+                    f"{folder} already held {' and '.join(others)}, which loaders read too; remove what is out of date"
+                )
             return
         # Another tokenizer's export would pass for this one's.
         write_folder(folder, {model_file.FILE_NAME: model_file.dump(self.model, self.roles)}, remove=[TOKENIZER_FILE])

@@ -11,8 +11,10 @@ from superexp._text.pretokenizers import PreTokenizer
 from superexp._text.token_text import from_byte_level, to_byte_level
 
 TOKENIZER_FILE, CONFIG_FILE = "tokenizer.json", "tokenizer_config.json"
+MAP_FILE, ADDED_FILE, TEMPLATE_FILE = "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"
 Component = dict[str, Any]  # A normaliser, a pre-tokenizer, a model or a decoder.
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+NO_FLAGS = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}  # Of an added token.
 
 
 def members_of(component: Component | None) -> list[Component]:
@@ -59,16 +61,26 @@ def byte_level_parts(pretokenizer: PreTokenizer, added: Sequence[AddedToken]) ->
     }
 
 
+def added_entry(token: AddedToken) -> Component:
+    """An added token that is matched exactly as it is written."""
+    return {"id": token.id, "content": token.text, **NO_FLAGS, "special": token.special}
+
+
+def without_holes(vocab: dict[str, int]) -> dict[str, int]:
+    """`len` in `transformers` counts the entries, so each unused id gets one. Its space keeps any text from it."""
+    holes = set(range(max(vocab.values()))) - set(vocab.values())
+    return vocab | {f"<unused {number}>": number for number in sorted(holes)}
+
+
 def tokenizer_json(
     added: Sequence[AddedToken], normalizer: Normalizer, model: Component, pre_tokenizer: Component, decoder: Component
 ) -> str:
     """The whole file."""
-    flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
     definition = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [{"id": token.id, "content": token.text, **flags, "special": token.special} for token in added],
+        "added_tokens": list(map(added_entry, added)),
         "normalizer": normalizer.definition,
         "pre_tokenizer": pre_tokenizer,
         "post_processor": None,
@@ -78,14 +90,47 @@ def tokenizer_json(
     return json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
 
 
-def hugging_face_files(export: Export, roles: Roles) -> dict[str, str]:
-    """What `AutoTokenizer` reads, by file name."""
-    tokens = {"eos_token": roles.eos, "bos_token": roles.bos, "pad_token": roles.pad}
+def _framing(roles: Roles, definition: dict[str, Any]) -> Component:
+    """The post-processor that puts `roles.frame` around a text, and around each of a pair."""
+    ids = {token["content"]: token["id"] for token in definition["added_tokens"]}
+
+    def framed(name: str, type_id: int) -> list[Component]:
+        before, after = ([{"SpecialToken": {"id": text, "type_id": type_id}}] if text else [] for text in roles.frame)
+        return [*before, {"Sequence": {"id": name, "type_id": type_id}}, *after]
+
+    return {
+        "type": "TemplateProcessing",
+        "single": framed("A", 0),
+        "pair": framed("A", 0) + framed("B", 1),
+        "special_tokens": {text: {"id": text, "ids": [ids[text]], "tokens": [text]} for text in roles.frame if text},
+    }
+
+
+def config_entries(roles: Roles) -> dict[str, Any]:
+    """What tokenizer_config.json says, with several chat templates as a mapping."""
+    named = {
+        "eos_token": roles.eos,
+        "bos_token": roles.bos,
+        "pad_token": roles.pad,
+        "chat_template": roles.chat_template,
+    }
     config = {
         # Any model-specific class would rebuild the pre-tokenizer, and lose every superword.
         "tokenizer_class": "PreTrainedTokenizerFast",
         "clean_up_tokenization_spaces": False,
         "model_max_length": roles.model_max_length,
         "model_input_names": ["input_ids", "attention_mask"],
-    } | {role: text for role, text in tokens.items() if text}
-    return {TOKENIZER_FILE: export.tokenizer_json, CONFIG_FILE: json.dumps(config, ensure_ascii=False, indent=1)}
+    }
+    return config | {key: value for key, value in named.items() if value} | dict(roles.config)
+
+
+def hugging_face_files(export: Export, roles: Roles) -> dict[str, str]:
+    """What `AutoTokenizer` reads, by file name."""
+    files, config = {TOKENIZER_FILE: export.tokenizer_json}, config_entries(roles)
+    if roles.post_processor or any(roles.frame):
+        definition = json.loads(export.tokenizer_json)
+        definition["post_processor"] = roles.post_processor or _framing(roles, definition)
+        files[TOKENIZER_FILE] = json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
+    if isinstance(roles.chat_template, dict):
+        config["chat_template"] = [{"name": name, "template": text} for name, text in roles.chat_template.items()]
+    return files | {CONFIG_FILE: json.dumps(config, ensure_ascii=False, indent=1)}

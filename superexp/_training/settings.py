@@ -1,17 +1,37 @@
 """The settings that every algorithm shares."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+import jinja2
+from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
+from superexp._corpus.sources import PathText
 from superexp._models.model import MAX_VOCAB
 from superexp._models.roles import Roles
 from superexp._models.tokenizer import MOST_THREADS
+from superexp._runtime.cache import digest
+from superexp._runtime.errors import SuperexpError, one_line, warn
 from superexp._runtime.settings import ByteCount, Pattern, Positive, Settings, TokenCount, Whole
 from superexp._text.normalizers import Normalizer
 from superexp._text.pretokenizers import NAMED, PreTokenizer, PreTokenizerName
 from superexp._text.token_text import from_byte_level
+
+END_OF_TEXT = "<|endoftext|>"
+_CHATML = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
+_MARKER = re.compile(r"<\|\w+\|>")
+_GENERATION_TAG = re.compile(r"\{%[-+]?\s*(end)?generation\s*[-+]?%\}")  # Only `transformers` knows it.
+_NOTHING_TO_ADD = "export.add_bos and export.add_eos need a token to add; name one in special_tokens and export.eos"
+_MOST_RESERVED = 100_000
 
 
 class PreTokenizerChoice(Settings):
@@ -40,6 +60,25 @@ class PreTokenizerChoice(Settings):
         return (cuts.with_joiners() if self.joiners else cuts).with_digits(self.digits)
 
 
+def _template_of(setting: str) -> str:
+    """`setting` is `chatml`, or a file."""
+    if setting == "chatml":
+        return _CHATML
+    try:
+        template = Path(setting).expanduser().read_text("utf-8-sig")
+        jinja2.Environment(extensions=["jinja2.ext.loopcontrols"]).parse(_GENERATION_TAG.sub("", template))
+    except (OSError, UnicodeError, jinja2.TemplateSyntaxError) as error:
+        raise ValueError(f"must be chatml, or a file with a Jinja template ({one_line(error)})") from None
+    if not template.strip():
+        raise ValueError("the file is empty")
+    return template
+
+
+def _valid_template(setting: str) -> str:
+    _template_of(setting)
+    return setting
+
+
 class RoleChoice(Settings):
     """The settings `export.*` that shape the tokenizer."""
 
@@ -49,12 +88,39 @@ class RoleChoice(Settings):
     bos: str | None = None
     pad: str | None = None
     model_max_length: Positive | None = None
+    add_bos: bool | None = None
+    add_eos: bool | None = None
+    chat_template: Annotated[PathText, AfterValidator(_valid_template)] | None = None
 
-    def assign(self, special_tokens: list[str], inherited: Roles) -> Roles:
-        """A role goes to the token named for it, or stays as inherited, or goes to the first special token."""
-        eos = self.eos or inherited.eos or next(iter(special_tokens), None)
-        length = self.model_max_length or inherited.model_max_length
-        return Roles(eos, self.bos or inherited.bos or eos, self.pad or inherited.pad or eos, length)
+    @cached_property
+    def template(self) -> str | None:
+        """The text of `chat_template`."""
+        return self.chat_template and _template_of(self.chat_template)
+
+    @field_serializer("chat_template", when_used="json-unless-none")
+    def _with_digest(self, setting: str) -> str:
+        """A sweep tells its jobs apart by these values, and the file may have changed."""
+        return setting if setting == "chatml" else f"{setting} ({digest(self.template)[:12]})"
+
+    def assign(self, special_tokens: Sequence[str], inherited: Roles, *, fill: bool = True) -> Roles:
+        """What is not set stays as inherited. With `fill`, a role that is still vacant goes to eos, and eos to the
+        first of `special_tokens`."""
+        eos = self.eos or inherited.eos or (next(iter(special_tokens), None) if fill else None)
+        roles = replace(
+            inherited,
+            eos=eos,
+            bos=self.bos or inherited.bos or (eos if fill or self.add_bos else None),
+            pad=self.pad or inherited.pad or (eos if fill else None),
+            model_max_length=self.model_max_length or inherited.model_max_length,
+            add_bos=inherited.add_bos if self.add_bos is None else self.add_bos,
+            add_eos=inherited.add_eos if self.add_eos is None else self.add_eos,
+            chat_template=self.template or inherited.chat_template,
+        )
+        if (roles.add_bos and not roles.bos) or (roles.add_eos and not roles.eos):
+            raise SuperexpError(_NOTHING_TO_ADD)
+        if unknown := sorted(set(_MARKER.findall(self.template or "")) - set(special_tokens)):
+            warn(f"export.chat_template writes {', '.join(unknown)}, which will be plain text; add to special_tokens")
+        return roles if roles.frame == inherited.frame else replace(roles, post_processor=None)
 
 
 def _valid_normalizer(setting: Any) -> Any:
@@ -82,22 +148,33 @@ class TrainingSettings(Settings):
     pretokenizer: PreTokenizerChoice = Field(default_factory=PreTokenizerChoice)
     normalizer: Annotated[Any, AfterValidator(_valid_normalizer)] = "none"
     special_tokens: Annotated[list[str], BeforeValidator(_listed), AfterValidator(_valid_special_tokens)] = Field(
-        default=["<|endoftext|>"]
+        default=[END_OF_TEXT]
     )
+    reserved_tokens: Annotated[Whole, Field(le=_MOST_RESERVED)] = 0
     export: RoleChoice = Field(default_factory=RoleChoice)
     seed: Whole = 0
     threads: Annotated[Positive, Field(le=MOST_THREADS)] | None = None
     memory_limit: ByteCount | None = None
 
+    @property
+    def all_special_tokens(self) -> list[str]:
+        """`special_tokens`, then those of the chatml template, then the reserved ones."""
+        chat = ["<|im_start|>", "<|im_end|>"] * (self.export.chat_template == "chatml")
+        reserved = (f"<|reserved_{number}|>" for number in range(self.reserved_tokens))
+        return list(dict.fromkeys([*self.special_tokens, *chat, *reserved]))
+
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        least = 256 + len(self.special_tokens)
+        least = 256 + len(self.all_special_tokens)
+        reserved = ", reserved_tokens included" * bool(self.reserved_tokens)
         if not least <= self.vocab <= MAX_VOCAB:
             raise ValueError(
-                f"vocab={self.vocab}: must be at least {least} (256 bytes and the special tokens) "
+                f"vocab={self.vocab}: must be at least {least} (256 bytes and the special tokens{reserved}) "
                 f"and at most {MAX_VOCAB:,}"
             )
+        if (self.export.add_bos or self.export.add_eos) and not self.all_special_tokens:
+            raise ValueError(_NOTHING_TO_ADD)
         for role in ("eos", "bos", "pad"):
-            if (token := getattr(self.export, role)) not in (None, *self.special_tokens):
+            if (token := getattr(self.export, role)) not in (None, *self.all_special_tokens):
                 raise ValueError(f"export.{role}={token!r}: must be one of special_tokens, {self.special_tokens}")
         return self

@@ -1,0 +1,117 @@
+"""A tokenizer.json of byte-level BPE, in the terms of superexp's own kernels."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import tokenizers
+
+from superexp._kernels.merge_list import BYTE_ORDER, MERGE, MergeList
+from superexp._kernels.strings import Strings
+from superexp._models.model import AddedToken
+from superexp._models.native import check
+from superexp._models.tokenizer_json import NO_FLAGS, Component, members_of
+from superexp._text import patterns
+from superexp._text.normalizers import Normalizer
+from superexp._text.oniguruma import without_panics
+from superexp._text.pretokenizers import PreTokenizer
+from superexp._text.token_text import from_byte_level
+
+_LEAVING_GAPS = (patterns.STANDARD, patterns.PAPER_2, *patterns.DIGIT_GROUPS.values())
+
+
+@dataclass(frozen=True)
+class LibraryCuts(PreTokenizer):
+    """Cuts that no single pattern states, such as several `Split`s in turn. `tokenizers` makes them."""
+
+    definition: str = ""  # The pre-tokenizer, as JSON.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LibraryCuts, (None, False, self.definition)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        empty = {"pre_tokenizer": json.loads(self.definition), "model": {"type": "BPE", "vocab": {}, "merges": []}}
+        return tokenizers.Tokenizer.from_str(json.dumps(empty)).pre_tokenizer
+
+    def cut(self, texts: Strings) -> Strings:
+        characters, starts, before = np.flatnonzero(texts.data & 0xC0 != 0x80), list[int](), 0
+        with without_panics():
+            for text in texts.to_texts():
+                starts += (before + start for _, (start, _) in self._compiled.pre_tokenize_str(text))
+                before += len(text)
+        return texts.cut_at(characters[starts])
+
+
+def _pattern_of(step: Component) -> str | None:
+    """The pattern whose matches `step` isolates."""
+    match step:
+        case {"type": "ByteLevel"}:
+            return patterns.BYTE_LEVEL
+        case {"type": "Split", "pattern": {"Regex": str(pattern)}, "behavior": "Isolated"}:
+            return pattern
+        case {"type": "Split", "pattern": {"Regex": str(pattern)}, "behavior": "Removed", "invert": True}:
+            form = PreTokenizer(pattern).form  # To keep only the matches is the same if they cover every text.
+            return pattern if form and form.original not in _LEAVING_GAPS else None
+    return None
+
+
+def _cuts_of(pre_tokenizer: Component) -> PreTokenizer:
+    *steps, last = members_of(pre_tokenizer)
+    if last["type"] == "ByteLevel" and not (steps and last["add_prefix_space"]):
+        steps += [last] if last["use_regex"] else []
+        digits = steps.pop(0) if steps and steps[0]["type"] == "Digits" else {}
+        if len(found := list(map(_pattern_of, steps))) <= 1 and None not in found:
+            cuts = PreTokenizer(next(iter(found), None), bool(digits))
+            return cuts.with_digits(1) if digits.get("individual_digits") else cuts
+    return LibraryCuts(definition=json.dumps(pre_tokenizer))
+
+
+def merge_list_of(tokens: list[bytes], pairs: Iterable[tuple[bytes, bytes]]) -> MergeList:
+    """All `tokens` are initial. A pair is left out unless both of its parts and their join are among them."""
+    number = {token: k for k, token in enumerate(tokens)}
+    rows = [(MERGE, number[a], number[b], number[a + b], 0) for a, b in pairs if {a, b, a + b} <= number.keys()]
+    return MergeList(tokens, np.array(rows, np.int64).reshape(-1, 5), len(tokens))
+
+
+class ByteLevelBPE:
+    """`tokenizer_json` is as `tokenizers` writes it. Any other kind of tokenizer raises ValueError with the reason."""
+
+    def __init__(self, tokenizer_json: str) -> None:
+        self.definition: dict[str, Any] = json.loads(tokenizer_json)
+        model, steps = self.definition["model"], members_of(self.definition["pre_tokenizer"])
+        check(model["type"] == "BPE", f"its model is {model['type']}")
+        byte_level = [step for step in steps if step["type"] == "ByteLevel"]
+        has_affixes = model["continuing_subword_prefix"] or model["end_of_word_suffix"]
+        check(len(byte_level) == 1 and not has_affixes, "its tokens are not spelled in bytes alone")
+        self.cuts = _cuts_of(self.definition["pre_tokenizer"])
+        self.normalizer = Normalizer(self.definition["normalizer"])
+        self.prefix_space: bool = byte_level[0]["add_prefix_space"]
+        self.ignore_merges: bool = model["ignore_merges"]
+        self.added = tuple(AddedToken(t["content"], t["id"], t["special"]) for t in self.definition["added_tokens"])
+        self.size = 1 + max([*model["vocab"].values(), *(token.id for token in self.added)])
+        self.pairs = [(from_byte_level(left) or b"", from_byte_level(right) or b"") for left, right in model["merges"]]
+        self.ids: dict[bytes, int] = {}  # Of the ordinary tokens, lowest first.
+        self.spare: dict[str, int] = {}  # Entries that spell no bytes, such as the empty token.
+        self._sort_entries(model["vocab"])
+        self.missing = [bytes([byte]) for byte in BYTE_ORDER if bytes([byte]) not in self.ids]
+        self.merges = merge_list_of([*self.ids, *self.missing], self.pairs)
+
+    def _sort_entries(self, vocab: dict[str, int]) -> None:
+        merged = {token for left, right in self.pairs for token in (left, right, left + right)}
+        added = {token.id: token.text for token in self.added}
+        for written, number in sorted(vocab.items(), key=lambda entry: entry[1]):
+            token = from_byte_level(written)
+            if token and (number not in added or token in merged or len(token) == 1):
+                if number in added and token != added[number].encode():
+                    raise ValueError(f"{written!r} is both an added token and the spelling of other bytes")
+                self.ids[token] = number
+            elif number not in added:
+                self.spare[written] = number
+
+    def added_with(self, flags: Iterable[str] = NO_FLAGS) -> list[str]:
+        """The added tokens that have any of these `flags`, such as `lstrip`."""
+        return [token["content"] for token in self.definition["added_tokens"] if any(map(token.get, flags))]
