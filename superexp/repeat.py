@@ -64,7 +64,7 @@ def _settings(folder: Path, overrides: list[str], location: Location) -> dict[st
             }
             stored |= {key: kept} if kept else {}
     # A result from the cache would prove nothing.
-    return stored | {"runs_dir": _literal(location.runs_dir), "overwrite": False, "cache": False}
+    return stored | {"runs_dir": _literal(location.runs_dir), "overwrite": False, "cache": False, "cluster": None}
 
 
 def _run_again(folder: Path, record: Record, overrides: list[str], location: Location) -> Path:

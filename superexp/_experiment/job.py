@@ -19,6 +19,7 @@ from typing import Any, cast
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
+from superexp._cluster.cluster import Cluster
 from superexp._experiment import compiling, publishing, reuse
 from superexp._experiment.hydra_errors import check_config_sources, hydra_errors_explained
 from superexp._experiment.launch import Launch, Outcome, key_of
@@ -158,7 +159,8 @@ class Job:
             with nullcontext() if self.launch.sweep else on_stop(killed):  # A sweep marks its own jobs.
                 record.run_id = store.start(record)
                 store.log_config(record.run_id, config)
-                sample = Run(settings, texts, self._resources(settings), record, folder).run(config)
+                with self._resources(settings) as resources:
+                    sample = Run(settings, texts, resources, record, folder).run(config)
                 record.tags |= reuse.plugin_tags(settings.algorithm, started) if "key" in record.tags else {}
                 try:
                     store.finish(record, folder)
@@ -183,13 +185,15 @@ class Job:
                 words.append(f"{key.rpartition('.')[2]}={shown}")
         return " ".join(words)[:200]
 
-    def _resources(self, settings: RunSettings) -> Resources:
+    @contextmanager
+    def _resources(self, settings: RunSettings) -> Iterator[Resources]:
         training, runtime, sharers = settings.training, settings.runtime, self.launch.side_by_side
         threads = training.threads or max(1, all_cores() // sharers)
         os.environ.setdefault("RAYON_NUM_THREADS", str(threads))  # For `tokenizers`.
         progress = Bars() if err.is_terminal and sharers == 1 else Lines(self.prefix)
         cache = Cache.open(runtime.cache_limit) if runtime.cache else None
-        return Resources(threads, training.memory_limit or default_limit() // sharers, progress, cache)
+        with Cluster(runtime.cluster, threads) if runtime.cluster else nullcontext() as cluster:
+            yield Resources(threads, training.memory_limit or default_limit() // sharers, progress, cache, cluster)
 
     @contextmanager
     def _failure_logged(self, settings: RunSettings, record: Record) -> Iterator[None]:
