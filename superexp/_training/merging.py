@@ -101,11 +101,11 @@ def learn_supermerges(
     rule: MergeRule,
     reserved: Sequence[bytes],
     pattern: str,
-    on_too_long: Callable[[int, Step], None] | None = None,
+    on_too_long: Callable[[TooLong], None] | None = None,
 ) -> Iterator[Step]:
     """The supermerges on top of `start`, best first (Schmidt et al. 2026). They are learned as they are asked for.
 
-    `on_too_long` is told of the first that is passed over only for its length, and how many came before it.
+    `on_too_long` is told of the first that is passed over only for its length. Its `after` counts supermerges.
     """
     resources, start = counts.resources, start.pruned()
     stage = counts.stage if counts.stage is not Counts.stage else counts.stage._replace(title="Supermerging")
@@ -116,8 +116,7 @@ def learn_supermerges(
         for rows in rounds:
             advance(len(rows))
             if on_too_long and rounds.too_long:
-                after, first, second, count = rounds.too_long
-                on_too_long(after - len(start.steps), Step("supermerge", first, second, first + second, count))
+                on_too_long(rounds.too_long._replace(after=rounds.too_long.after - len(start.steps)))
                 on_too_long = None
             for _, left, right, token, count in rows.tolist():
                 tokens[token] = tokens[left] + tokens[right]
