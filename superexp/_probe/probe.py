@@ -1,11 +1,16 @@
 """A probe from top to bottom: plan, train a model for each seed, and score it. Importing this imports PyTorch."""
 
 import math
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
+
+# PyTorch reads this as it loads. Threads that spin while they wait make training several times slower on shared cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 import torch
 
 from superexp._evaluation.bootstrap import ratio_interval
