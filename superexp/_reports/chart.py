@@ -25,7 +25,7 @@ def look(number: int) -> dict[str, Any]:
     """The colour and the marker of a line."""
     return {
         "color": COLOURS[number % len(COLOURS)],
-        "marker": _MARKERS[number // len(COLOURS) % len(_MARKERS)],
+        "marker": _MARKERS[(number + number // len(COLOURS)) % len(_MARKERS)],
         "markersize": 5,
     }
 

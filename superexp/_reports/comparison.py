@@ -150,16 +150,13 @@ def comparison_table(entries: list[Entry], baseline: str | None) -> Table:
         rivals, against = [other for other in tokenizers if other.alike(entry)], _baseline(entry, candidates)
         rank = 1 + sum(_score(other) > _score(entry) for other in rivals) if len(rivals) > 1 else None
         row: list[Cell] = [entry.text * several_texts, entry.size, rank, entry.label()]
-        row += [
-            len(entry.records) if seeded else None,
-            entry.mean(COMPRESSION.metric),
-            entry.deviation(COMPRESSION.metric),
-        ]
+        row += [entry.mean(COMPRESSION.metric), entry.deviation(COMPRESSION.metric)]
+        row += [len(entry.records) if seeded else None]
         row += [*gain_cells(entry.gain_over(against)), *map(entry.mean, _BITS), entry.deviation(LANGUAGE_MODEL.metric)]
         row += [*map(entry.mean, others), "; ".join(_flags(entry, against if rank else None, entries, sets))]
         rows.append([*row, *(_setting_cell(entry.params.get(key)) for key in settings)])
     columns = [Column("text"), Column("size", ","), Column("rank", "d"), Column("tokenizer")]
-    columns += [Column("seeds", "d", "secondary"), Column("bytes per token", ".3f"), Column("sd over seeds", ".3f")]
+    columns += [Column("bytes per token", ".3f"), Column("sd over seeds", ".3f"), Column("seeds", "d", "secondary")]
     columns += [Column("against baseline", "+.1%"), *GAIN_COLUMNS, *_BITS.values(), Column("model's sd", ".3f")]
     columns += [*others.values(), Column("flags"), *(Column(key, interest="csv") for key in settings)]
     notes = ["Ranks and differences are in bytes per token. Intervals are from a paired bootstrap over documents."]

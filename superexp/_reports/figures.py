@@ -12,7 +12,6 @@ from superexp._reports.chart import Chart, Picture, look
 from superexp._reports.entries import Entry, comparable, grouped
 from superexp._reports.measures import BIGRAM, COMPRESSION, LANGUAGE_MODEL, MEASURES, Measure
 
-__all__ = ["Figures", "Picture", "draw_scores"]
 _OTHERS = {"color": "#BBBBBB", "marker": ".", "markersize": 5, "zorder": 1}
 
 

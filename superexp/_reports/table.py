@@ -15,7 +15,7 @@ from rich.console import Console
 from superexp._text.token_text import printable
 
 Cell = str | float | None
-_HEADER_WIDTH, _LATEX_CELL_WIDTH = 10, 28  # In characters.
+_HEADER_WIDTH, _LATEX_CELL_WIDTH = 8, 28  # In characters.
 _LATEX_LINES = 36  # With a caption and a header, so many fit a page of the article class.
 _LATEX_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _RULE_UNDER_HEADER = rich.box.Box("    \n    \n -  \n    \n    \n    \n    \n    \n", ascii=True)  # For any terminal.
