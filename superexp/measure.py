@@ -31,7 +31,7 @@ def _main() -> None:
         "words",
         nargs="+",
         metavar="RUN|corpus.KEY=VALUE",
-        help="a run's folder, a tokenizer's folder or file, or a Hub name; and how to read the text, such as corpus.column=body",
+        help="a run, a tokenizer's folder or file, or a Hub name; and settings such as corpus.column=body",
     )
     parser.add_argument("--on", required=True, metavar="PATH", help="the text: a file, a folder or a glob")
     parser.add_argument("--json", action="store_true", help="print every metric, as JSON")

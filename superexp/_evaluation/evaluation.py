@@ -90,7 +90,7 @@ class Evaluation:
         return statistics
 
     def illustrate(self, batches: Iterable[Strings], vocab: int, transition: int | None = None) -> None:
-        """After `measure`, on the same text: some passages as they are cut, and bytes per token on the way to `vocab`."""
+        """After `measure`, on the same text: passages as they are cut, and bytes per token on the way to `vocab`."""
         model, details = self._tokenizer.model, self.details
         details.passages = [cut(self._tokenizer, text) for text in passages(next(iter(batches)), 3, 240)]
         if self.uses.any():

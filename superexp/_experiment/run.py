@@ -87,7 +87,7 @@ class Run:
             and has_many_joiners(next(iter(texts.evaluation or texts.training)))
         ):
             warn(
-                "the text has many ZWJ or ZWNJ inside words, which are cut there; pretokenizer.joiners=true keeps them whole"
+                "many words are cut at a ZWJ or ZWNJ inside them; pretokenizer.joiners=true keeps them whole"
             )
 
     def _record_text(self, stage: str, text: Text) -> None:

@@ -78,7 +78,7 @@ class ShortestPathModel(NativeModel):
     @cached_property
     def export(self) -> Export:
         scores = (-self.costs.astype(float)).tolist()
-        # The model would also match the name of a byte where a text spells it out. So that costs more than its six letters.
+        # A text may spell out the name of a byte. It must not match there, so it costs more than its six letters.
         vocab = [
             (chr(byte), score) if byte < 0x80 else (f"<0x{byte:02X}>", -7.0 * _HIGHEST_COST)
             for byte, score in zip(BYTE_ORDER, scores, strict=False)
