@@ -6,10 +6,7 @@ import numpy as np
 
 from superexp._kernels.jit import Array, i64, inline, kernel, unsigned
 from superexp._kernels.merge_list import NO_TOKEN
-from superexp._kernels.trie import _BASE as BASE
-from superexp._kernels.trie import _PARENT as PARENT
-from superexp._kernels.trie import _ROOT as ROOT
-from superexp._kernels.trie import Trie, trie_of
+from superexp._kernels.trie import BASE, PARENT, ROOT, Trie, trie_of
 
 # A state is a node of the trie, with two more columns. FALLBACK is the node of the longest proper suffix of its
 # bytes, and LONGEST is the longest token that its bytes end with.

@@ -14,7 +14,7 @@ from superexp._kernels.matcher import LONGEST, matcher_of, next_state
 from superexp._kernels.merge_list import NO_TOKEN
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR
-from superexp._kernels.trie import _ROOT as ROOT
+from superexp._kernels.trie import ROOT
 
 _LENGTH, _SHORTER, _COST = range(3)  # The columns of `Lattice.tokens`.
 USES, LOSS = range(2)  # The columns of a tally.

@@ -16,7 +16,6 @@ from superexp._kernels.strings import Strings
 BASE, PARENT = range(2)  # The columns of `Trie.nodes`. A free row has the parent 0, which is no node.
 _BYTES = 256
 ROOT = _BYTES  # No node lies before it, so a base of 0 leads nowhere.
-_BASE, _PARENT, _ROOT = BASE, PARENT, ROOT
 
 
 class Trie(NamedTuple):

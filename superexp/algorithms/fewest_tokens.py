@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_serializer, model_validator
+from pydantic import Field, InstanceOf, field_serializer, model_validator
 
 from superexp.algorithms.baselines import Unigram, WordPiece
 from superexp.algorithms.boundlessbpe import BoundlessBPE
@@ -54,7 +54,7 @@ class FewestTokens(Algorithm):
         oversize: How many times the vocabulary's size it is trained to.
     """
 
-    candidates: str | dict[str, Any] | Algorithm = "superbpe"
+    candidates: str | dict[str, Any] | InstanceOf[Algorithm] = "superbpe"
     oversize: Annotated[Number, Field(ge=1, le=64)] = 4
 
     def train(self, training: Training) -> Tokenizer:
