@@ -42,6 +42,8 @@ _ROUNDS = [
     (1, 0),
 ]
 _KEPT_AT_FIRST = 0.65  # In each round before those.
+# A use counts for something even where a stand-in exists, for the stand-in may be about to go.
+_USE_WEIGHT, _LAST_USE_WEIGHT = 0.2, 0.07
 _SAMPLE_BYTES_PER_TOKEN = 700  # Enough to tell which tokens are far from earning their place.
 
 
@@ -65,10 +67,10 @@ class FewestTokens(Algorithm):
         for keep, grow in _rounds(len(tokens), size):
             sample = _SAMPLE_BYTES_PER_TOKEN * training.size if keep >= int(1.1 * size) else None
             paths = training.find_paths(text, tokens, uses=uses, pairs=grow, guards=guards, sample_bytes=sample)
-            tokens, uses = _most_valuable(paths, keep) + paths.common_pairs, paths.uses
+            tokens, uses = _most_valuable(paths, keep, _USE_WEIGHT if keep > size else _LAST_USE_WEIGHT) + paths.common_pairs, paths.uses
         while len(tokens) > size:  # Only if characters that longer tokens held were more than fit.
             paths = training.find_paths(text, tokens, uses=uses)
-            tokens, uses = _most_valuable(paths, size), paths.uses
+            tokens, uses = _most_valuable(paths, size, _LAST_USE_WEIGHT), paths.uses
         return training.finish_shortest_path(tokens, training.find_paths(text, tokens, uses=uses).uses, cuts)
 
     @property
@@ -118,7 +120,7 @@ def _rounds(candidates: int, size: int) -> Iterator[tuple[int, int]]:
         yield int(keep * size), int(grow * size)
 
 
-def _most_valuable(paths: Paths, count: int) -> list[bytes]:
-    """So many tokens, or more if more must stay. Of those that save as much, the more used come first."""
-    ranked = sorted(paths.losses, key=lambda token: (-paths.losses[token], -paths.uses[token]))
+def _most_valuable(paths: Paths, count: int, use_weight: float) -> list[bytes]:
+    """So many tokens, or more if more must stay."""
+    ranked = sorted(paths.losses, key=lambda token: -paths.losses[token] - use_weight * paths.uses[token])
     return ranked[: max(count, sum(loss == float("inf") for loss in paths.losses.values()))]
