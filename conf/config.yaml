@@ -14,6 +14,7 @@ defaults:
 vocab: 32k
 normalizer: none
 special_tokens: ["<|endoftext|>"]
+reserved_tokens: 0
 seed: 0
 
 pretokenizer:
@@ -40,6 +41,9 @@ export:
   bos: null
   pad: null
   model_max_length: null
+  add_bos: null
+  add_eos: null
+  chat_template: null
   push_to_hub: null
   private: true
 

@@ -8,7 +8,9 @@ from superexp._runtime.stopping import stop_quietly_if_command
 if TYPE_CHECKING:
     from superexp._corpus.documents import documents as documents
     from superexp._evaluation.api import evaluate as evaluate
+    from superexp._models.embeddings import resize_embeddings as resize_embeddings
     from superexp._models.loading import load as load
+    from superexp._models.prompt_processor import PromptProcessor as PromptProcessor
     from superexp._models.tokenizer import Tokenizer as Tokenizer
     from superexp._runtime.errors import SuperexpError as SuperexpError
     from superexp._runtime.errors import SuperexpWarning as SuperexpWarning
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from superexp.algorithms.baselines import WordPiece as WordPiece
     from superexp.algorithms.boundlessbpe import BoundlessBPE as BoundlessBPE
     from superexp.algorithms.bpe import BPE as BPE
+    from superexp.algorithms.extend import Extend as Extend
     from superexp.algorithms.fewest_tokens import FewestTokens as FewestTokens
     from superexp.algorithms.random_chunks import RandomChunk as RandomChunk
     from superexp.algorithms.random_chunks import RandomWhitespace as RandomWhitespace
@@ -34,8 +37,10 @@ _MODULES = {
     "Algorithm": "_training.training",
     "BPE": "algorithms.bpe",
     "BoundlessBPE": "algorithms.boundlessbpe",
+    "Extend": "algorithms.extend",
     "FewestTokens": "algorithms.fewest_tokens",
     "Pretrained": "algorithms.baselines",
+    "PromptProcessor": "_models.prompt_processor",
     "RandomChunk": "algorithms.random_chunks",
     "RandomWhitespace": "algorithms.random_chunks",
     "SuperBPE": "algorithms.superbpe",
@@ -48,6 +53,7 @@ _MODULES = {
     "documents": "_corpus.documents",
     "evaluate": "_evaluation.api",
     "load": "_models.loading",
+    "resize_embeddings": "_models.embeddings",
     "runs": "_tracking.frame",
     "train": "_train",
 }

@@ -8,6 +8,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import AutoTokenizer, PreTrainedTokenizerFast, Qwen2Config
 
 import superexp
 from superexp import BoundlessBPE, SuperBPE, SuperexpWarning
@@ -118,3 +119,32 @@ def test_an_inexact_export_is_set_apart(speeches, tmp_path, algorithm, options, 
 def test_no_special_tokens_means_no_roles(speeches, tmp_path):
     superexp.train(speeches[:1], "bpe", 300, special_tokens=[]).save(tmp_path)
     assert not any(key.endswith("_token") for key in json.loads((tmp_path / "tokenizer_config.json").read_bytes()))
+
+
+@pytest.mark.parametrize("algo", ["superbpe", "fewest_tokens", "wordpiece"])
+def test_settings_shape_the_export_and_not_the_native_ids(speeches, tmp_path, algo):
+    options = {"reserved_tokens": 2, "add_bos": True, "add_eos": True, "chat_template": "chatml", "eos": "<|im_end|>"}
+    superexp.train(speeches[:2], algo, 1100, bos="<|endoftext|>", **options).save(tmp_path)
+    tokenizer, auto = superexp.load(tmp_path), AutoTokenizer.from_pretrained(tmp_path)
+    specials = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<|reserved_0|>", "<|reserved_1|>"]
+    assert auto.convert_ids_to_tokens(range(1095, len(auto))) == specials
+    assert max(ids := tokenizer.encode("of the")) < 1095
+    assert auto.encode("of the") == stock(tmp_path).encode("of the").ids == [1095, *ids, 1097]
+    chat = auto.apply_chat_template([{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+    assert chat["input_ids"] == tokenizer.encode("<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n")
+
+
+def test_a_chat_template_from_a_file(speeches, tmp_path):
+    template = "<|user|>{% generation %}{{ messages[0].content }}{% endgeneration %}ä"
+    (file := tmp_path / "chat.jinja").write_text(template, "utf-8-sig", newline="\r\n")
+    with pytest.warns(SuperexpWarning, match=r"writes <\|user\|>, which will be plain text"):
+        superexp.train(speeches[:1], "bpe", 300, chat_template=file).save(tmp_path / "out")
+    auto = AutoTokenizer.from_pretrained(tmp_path / "out")
+    assert auto.apply_chat_template([{"role": "user", "content": "Hi"}], tokenize=False) == "<|user|>Hiä"
+
+
+def test_the_documented_way_keeps_superwords_beside_a_qwen2_model(speeches, tmp_path):
+    (tokenizer := superexp.train(speeches[:2], "superbpe", 600)).save(tmp_path)
+    Qwen2Config().save_pretrained(tmp_path)
+    assert len(ids := tokenizer.encode(" of the")) == 1
+    assert PreTrainedTokenizerFast.from_pretrained(tmp_path).encode(" of the") == ids

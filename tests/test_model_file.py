@@ -1,12 +1,15 @@
 """superexp.json: what is saved comes back, and what is damaged is refused."""
 
+import errno
 import json
 import random
+from pathlib import Path
 
 import pytest
+from transformers import AutoTokenizer
 
 import superexp
-from superexp import BoundlessBPE, SuperexpError
+from superexp import BoundlessBPE, SuperexpError, SuperexpWarning
 
 TEXT = "the then of the, of the other; of them then the end<|endoftext|> ň"
 JUNK = [None, True, -1, -2, 0, 1, 2, 3, 255, 256, 2**31, 5 - 2**32, 2**70, 1.5, "", "a", "(", "\ud800", [], [[]], {}]
@@ -39,8 +42,78 @@ def test_files_beside_the_model_do_no_harm(tmp_path):
     for name in ("chat_template.jinja", "config.json", "tokenizer_config.json", "tokenizer.json"):
         (tmp_path / name).write_text("{{ edited")
     assert superexp.load(tmp_path).encode(TEXT) == tokenizer.encode(TEXT)
-    tokenizer.save(tmp_path)
+    with pytest.warns(SuperexpWarning, match="already held chat_template"):
+        tokenizer.save(tmp_path)
     assert (tmp_path / "chat_template.jinja").read_text() == "{{ edited"
+
+
+@pytest.mark.parametrize("files_that_fit", range(3))
+def test_a_full_disk_leaves_the_old_tokenizer_whole(tmp_path, monkeypatch, files_that_fit):
+    superexp.train([TEXT] * 3, "bpe", 265).save(tmp_path)
+    old, new = {file.name: file.read_bytes() for file in tmp_path.iterdir()}, superexp.train([TEXT] * 3, "bpe", 270)
+    room, write = iter(range(files_that_fit)), Path.write_bytes
+
+    def write_until_full(path, content):
+        if next(room, None) is None:
+            write(path, content[:10])
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", write_until_full)
+    with pytest.raises(OSError, match="No space"):
+        new.save(tmp_path)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == old
+
+
+@pytest.fixture(params=["superbpe", "unigram"])
+def saved(request, tmp_path):
+    superexp.train([TEXT] * 3, request.param, 270, add_bos=True, chat_template="chatml").save(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.filterwarnings("error:.*edited")
+def test_saving_again_with_transformers_is_no_edit(saved):
+    before = superexp.load(saved)
+    AutoTokenizer.from_pretrained(saved).save_pretrained(saved)
+    after = superexp.load(saved)
+    assert (after.model.kind, after.roles.frame) == (before.model.kind, ("<|endoftext|>", None))
+    assert after.roles.chat_template == before.roles.chat_template
+
+
+def test_tokens_added_with_transformers_are_honoured(saved):
+    auto = AutoTokenizer.from_pretrained(saved)
+    auto.add_tokens(["of them"])
+    auto.add_special_tokens({"pad_token": "<pad>"})
+    auto.save_pretrained(saved)
+    loaded = superexp.load(saved)
+    assert loaded.encode(TEXT) == auto.encode(TEXT, add_special_tokens=False)
+    assert (loaded.vocab_size, loaded.pad_id) == (len(auto), auto.pad_token_id)
+
+
+@pytest.mark.parametrize("pad", ["<|im_end|>", "<new>"])
+def test_edits_of_the_config_and_the_template_are_honoured(saved, tmp_path_factory, pad):
+    config = saved / "tokenizer_config.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | {"pad_token": pad}))
+    (saved / "chat_template.jinja").write_text("edited")
+    superexp.load(saved).save(copy := tmp_path_factory.mktemp("copy"))
+    edited, again = AutoTokenizer.from_pretrained(saved), AutoTokenizer.from_pretrained(copy)
+    assert superexp.load(saved).pad_id == again.pad_token_id == edited.pad_token_id
+    assert (again.chat_template, again.encode(TEXT + pad)) == ("edited", edited.encode(TEXT + pad))
+
+
+@pytest.mark.parametrize(("options", "version"), [({"reserved_tokens": 2}, 1), ({"add_eos": True}, 2)])
+def test_the_format_is_the_oldest_that_loses_nothing(tmp_path, options, version):
+    superexp.train([TEXT] * 3, "bpe", 265, **options).save(tmp_path)
+    assert json.loads((tmp_path / "superexp.json").read_bytes())["format_version"] == version
+
+
+def test_a_vast_id_is_refused(speeches, tmp_path):
+    superexp.train(speeches[:2], "wordpiece", 1024).save(tmp_path)
+    definition = json.loads((tmp_path / "tokenizer.json").read_bytes())
+    definition["model"]["vocab"]["a"] = 3_000_000_000
+    (tmp_path / "tokenizer.json").write_text(json.dumps(definition))
+    with pytest.raises(SuperexpError, match="has the id 3,000,000,000"):
+        superexp.load(tmp_path)
 
 
 def test_a_folder_with_no_model_is_refused(tmp_path):

@@ -40,12 +40,14 @@ class Run:
             self._texts.check_evaluation()
             if self._settings.probe and not (self._texts.evaluation or self._texts.sets):
                 raise SuperexpError("the probe has no text to be measured on; set corpus.eval_path or corpus.heldout")
-            tokenizer, _, texts, chunk_lengths = self._train()
+            tokenizer, _, texts, chunk_lengths, base = self._train()
             clear_results(self._folder)
             write_text(self._folder / CONFIG_FILE, config)
             tokenizer.save(self._folder / "tokenizer")
             with self._resources.progress.step("Measuring", None, "bytes"):
                 self._write(self._measure(tokenizer))
+                if base:
+                    self._measure_base(base)
             if not chunk_lengths:
                 self._suggest_joiners()
             for stage, text in texts.items():
@@ -128,6 +130,20 @@ class Run:
         record.metrics |= evaluation.metrics | ({CURVE: curve[-1][1]} if curve else {})
         record.tags |= texts.fingerprints
         return dict(files_of(evaluation, record.name, transition))
+
+    def _measure_base(self, base: Tokenizer) -> None:
+        """On the same texts. `KEY` becomes `base_KEY`, and `SET/KEY` becomes `SET/base_KEY`."""
+        texts, metrics = self._texts, self._record.metrics
+        metrics["base_vocab_size"] = base.vocab_size
+        for name, batches in (({"": texts.evaluation} if texts.evaluation else {}) | texts.sets).items():
+            tokens, prefix = 0, f"{name}/" if name else ""
+            for documents in batches:
+                self._resources.require_for_measuring(base.model.memory_per_byte * len(documents.data))
+                tokens += len(base.model.encode(documents).ids)
+            metrics[f"{prefix}base_eval_tokens"] = tokens
+            if tokens and f"{prefix}eval_bytes" in metrics:
+                metrics[f"{prefix}base_bytes_per_token"] = metrics[f"{prefix}eval_bytes"] / tokens
+                metrics[f"{prefix}tokens_saved_share"] = 1 - metrics[f"{prefix}eval_tokens"] / tokens
 
     def _probe(self, tokenizer: Tokenizer) -> Iterator[tuple[str, bytes]]:
         """Train small language models, if that was asked for, and yield their plot."""

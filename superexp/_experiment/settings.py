@@ -24,6 +24,10 @@ from superexp._training.training import Algorithm
 _Elsewhere = PathText | dict[str, Any]  # A path, or the settings of a source.
 # Settings that runs of the first release lack, with the values that mean the same. Left out, old and new runs compare.
 _LOGGED_WHEN_SET = {
+    "reserved_tokens": "0",
+    "export.add_bos": "null",
+    "export.add_eos": "null",
+    "export.chat_template": "null",
     "pretokenizer.pattern": "null",
     "pretokenizer.digits": "null",
     "pretokenizer.joiners": "false",
@@ -182,7 +186,7 @@ class RunSettings:
         unused = (
             ()
             if self.algorithm.learns_from_text
-            else ("vocab", "pretokenizer", "normalizer", "special_tokens", "export")
+            else ("vocab", "pretokenizer", "normalizer", "special_tokens", "reserved_tokens", "export")
         )
         return {key: value for key, value in params.items() if key.split(".")[0] not in unused}
 

@@ -20,6 +20,11 @@ _LINES = [
     ("unreachable", "{unreachable_inherited:,} inherited tokens can no longer occur"),
     ("bytes per token", "{bytes_per_token:.3f} (95% interval {bytes_per_token_low:.3f} to {bytes_per_token_high:.3f})"),
     ("bytes per token", "{bytes_per_token:.3f}"),
+    (
+        "before and after",
+        "{base_vocab_size:,} to {vocab_size:,} tokens, {base_bytes_per_token:.3f} to {bytes_per_token:.3f} bytes per "
+        "token: {tokens_saved_share:.1%} fewer tokens",
+    ),
     ("bigram model", "{bigram_bits_per_byte:.3f} bits per byte"),
     ("language model", "{lm_bits_per_byte:.3f} bits per byte (sd {lm_bits_per_byte_sd:.3f} over seeds)"),
     ("language model", "{lm_bits_per_byte:.3f} bits per byte"),
@@ -37,6 +42,7 @@ _LINES = [
 ]
 _SET_FIGURES = {
     "bytes_per_token": "{:.3f} bytes per token",
+    "base_bytes_per_token": "the base {:.3f}",
     "bigram_bits_per_byte": "{:.3f} bigram bits per byte",
     "relative_tokens": "{:.2f} times the reference's tokens",
 }

@@ -1,87 +1,235 @@
-"""An existing byte-level BPE tokenizer as the first stage of a new one."""
+"""An existing byte-level BPE tokenizer as the start of a new one: what is taken over, and what is said of the rest."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from superexp._kernels.merge_list import BYTE_ORDER, MERGE, TOKEN, MergeList
+from superexp._kernels.boundaries import boundaries_of
+from superexp._kernels.jit import Array
+from superexp._kernels.merge_list import COUNT, SUPERMERGE, TOKEN, MergeList
+from superexp._kernels.strings import Strings
+from superexp._kernels.symbols import sequence_starts
+from superexp._models.byte_level_bpe import ByteLevelBPE, merge_list_of
+from superexp._models.extension import Extension
+from superexp._models.hugging_face import HuggingFaceModel
+from superexp._models.merge_encoder import MergeEncoder
+from superexp._models.merges import MergeModel
 from superexp._models.model import AddedToken
-from superexp._models.roles import Roles
+from superexp._models.roles import BASE_SIZE, Roles
+from superexp._models.run_pattern import keeping_runs
 from superexp._models.tokenizer import Tokenizer
-from superexp._models.tokenizer_json import is_byte_level
-from superexp._runtime.errors import SuperexpError
+from superexp._runtime.errors import SuperexpError, warn
 from superexp._text.normalizers import Normalizer
-from superexp._text.token_text import from_byte_level
+from superexp._text.pretokenizers import UNCUT, PreTokenizer
+from superexp._text.segments import Segmenter
+from superexp._text.token_text import from_byte_level, readable
+from superexp._training.counts import Counts
+from superexp._training.merges import Step
+from superexp._training.settings import END_OF_TEXT, PreTokenizerChoice, TrainingSettings
+
+# With the base's own tokens, these show whether other cuts change its encoding.
+_TRIALS = [" 2024", " 1234567", "it'stoo", "a\n\n  b", "a.\n\nb", "a  b", "f(x)", "camelCase"]
+_NEVER_IN_TEXT = {bytes([byte]) for byte in (0xC0, 0xC1, *range(0xF5, 0x100))}
 
 
-@dataclass(frozen=True)
-class Base:
-    """What a new tokenizer takes over from an old one."""
-
-    merges: MergeList  # All its tokens are initial, and its steps are the inherited merges.
-    ids: list[int]  # Of the merges' first tokens; the rest are bytes that the base lacked.
-    added: tuple[AddedToken, ...]  # Without `lstrip` and the like: a token that swallows spaces loses text.
-    normalizer: Normalizer
-    roles: Roles
-
-    @property
-    def size(self) -> int:
-        """How many ids it takes."""
-        highest = max([-1, *self.ids, *(token.id for token in self.added)])
-        return highest + 1 + len(self.merges.tokens) - len(self.ids)
-
-    def with_special(self, texts: Sequence[str]) -> "Base":
-        """A special token that the base has as an ordinary one keeps its id."""
-        old = dict(zip(self.merges.tokens, self.ids, strict=False))
-        added = {token.text: token for token in self.added}
-        for text in texts:
-            token = from_byte_level(text)
-            if text not in added and token in self.merges.tokens:
-                if token != text.encode() or token not in old:
-                    raise SuperexpError(f"special_tokens: {text!r} is how the base writes another token; rename it")
-                added[text] = AddedToken(text, old[token])
-        return replace(self, added=tuple(added.values()))
-
-    def first(self, count: int) -> "Base":
-        """Only the bytes and what the first merges make, under new ids."""
-        if count > len(self.merges.steps):
-            raise SuperexpError(f"algo.base_merges={count}: the base has only {len(self.merges.steps):,} merges")
-        old, steps = self.merges.tokens, self.merges.steps[:count]
-        tokens = list(dict.fromkeys([*MergeList.of_bytes().tokens, *(old[token] for token in steps[:, TOKEN])]))
-        pairs = [(old[left], old[right]) for _, left, right, _, _ in steps.tolist()]
-        return replace(self, merges=_merge_list(tokens, pairs), ids=[], added=(), roles=Roles())
-
-
-def _merge_list(tokens: list[bytes], pairs: list[tuple[bytes, bytes]]) -> MergeList:
-    number = {token: k for k, token in enumerate(tokens)}
-    rows = [(MERGE, number[a], number[b], number[a + b], 0) for a, b in pairs if {a, b, a + b} <= number.keys()]
-    return MergeList(tokens, np.array(rows, np.int64).reshape(-1, 5), len(tokens))
-
-
-def base_of(tokenizer: Tokenizer, name: str) -> Base:
-    """Refused unless `tokenizer` is plain byte-level BPE. `name` is for messages."""
+def _read(tokenizer: Tokenizer, name: str) -> tuple[ByteLevelBPE, Roles]:
+    """The post-processor goes with the roles. Truncation, padding and dropout are for one use, and do not go on."""
     refusal = f"algo.base={name!r} is not plain byte-level BPE"
     if not tokenizer.model.is_plain:
         raise SuperexpError(f"{refusal}: it has supermerges or deletions")
-    definition = json.loads(tokenizer.model.export.tokenizer_json)
-    model = definition["model"]
-    if model["type"] != "BPE":
-        raise SuperexpError(f"{refusal}: its model is {model['type']}")
-    if not is_byte_level(definition) or model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"):
-        raise SuperexpError(f"{refusal}: its tokens are not spelled in bytes alone")
-    pairs = [(from_byte_level(left) or b"", from_byte_level(right) or b"") for left, right in model["merges"]]
-    merged = {token for left, right in pairs for token in (left, right, left + right)}
-    added, ordinary = {token.id: token for token in tokenizer.model.added}, {}
-    for written, number in sorted(model["vocab"].items(), key=lambda entry: entry[1]):
-        token = from_byte_level(written)
-        if token is None and number not in added:
-            raise SuperexpError(f"{refusal}: its token {written!r} is not spelled in bytes")
-        if token and (number not in added or token in merged or len(token) == 1):
-            if number in added and token != added[number].text.encode():
-                raise SuperexpError(f"{refusal}: {written!r} is both an added token and the spelling of other bytes")
-            ordinary[token] = number
-    missing = [bytes([byte]) for byte in BYTE_ORDER if bytes([byte]) not in ordinary]
-    merges = _merge_list([*ordinary, *missing], pairs)
-    return Base(merges, list(ordinary.values()), tuple(added.values()), tokenizer.model.normalizer, tokenizer.roles)
+    definition = json.loads(HuggingFaceModel(tokenizer.model.export.tokenizer_json).export.tokenizer_json)
+    if definition["model"].get("dropout") or definition["truncation"] or definition["padding"]:
+        warn("the truncation, padding or dropout that the base's tokenizer.json switches on is not kept")
+    definition |= {"post_processor": None, "truncation": None, "padding": None}
+    definition["model"]["dropout"] = None
+    try:
+        return ByteLevelBPE(json.dumps(definition)), tokenizer.roles
+    except ValueError as error:
+        raise SuperexpError(f"{refusal}: {error}") from None
+
+
+class Base(ABC):
+    """What a training takes over from a tokenizer."""
+
+    merges: MergeList  # To go on from. All its tokens are initial.
+    pretokenizer: PreTokenizer  # The cuts between words.
+    segmenter: Segmenter
+    roles: Roles
+    size: int  # What `merges` may grow to.
+    reserved: Sequence[bytes] = ()  # No new token may have these bytes.
+
+    def __init__(self, tokenizer: Tokenizer, name: str, settings: TrainingSettings) -> None:
+        self.tokenizer, self._settings = tokenizer, settings
+        self._old, self.roles = _read(tokenizer, name)
+        if (normalizer := Normalizer.of(settings.normalizer)) and normalizer != self._old.normalizer:
+            raise SuperexpError("algo.base keeps its own normaliser, so normalizer must be none")
+
+    def _make_room(self, ids_taken: int, added: Sequence[AddedToken], texts: Sequence[str], *, fill: bool) -> None:
+        """Set the segmenter, the size and the roles. `added` have ids already, and the other `texts` will need some."""
+        settings, all_texts = self._settings, list(dict.fromkeys([*(token.text for token in added), *texts]))
+        if settings.vocab < (taken := ids_taken + len(all_texts) - len(added)):
+            raise SuperexpError(f"vocab={settings.vocab}: must be at least {taken}, the base and the special tokens")
+        self.segmenter = Segmenter(all_texts, self._old.normalizer)
+        self.size = self.merges.size + settings.vocab - taken
+        self.roles = settings.export.assign([*texts, *all_texts] if texts or not fill else [], self.roles, fill=fill)
+
+    def _added_with(self, texts: Sequence[str]) -> list[AddedToken]:
+        """The base's added tokens. A special token that it has as an ordinary one keeps its id, and so is one too."""
+        added, old = {token.text: token for token in self._old.added}, self._old
+        for text in texts:
+            token = from_byte_level(text)
+            if text not in added and (token in old.ids or token in old.missing or text in old.spare):
+                if token != text.encode() or token not in old.ids:
+                    raise SuperexpError(f"special_tokens: {text!r} is how the base writes another token; rename it")
+                added[text] = AddedToken(text, old.ids[token])
+        self.roles = replace(self.roles, config={**self.roles.config, BASE_SIZE: old.size})
+        return list(added.values())
+
+    def pieces_to_merge(self, counts: Counts) -> Counts:
+        """Those of the counted pieces inside which merges are learned."""
+        return counts
+
+    def admitted(self, supermerges: Iterator[Step], start: MergeList) -> Iterator[Step]:
+        """Those of the `supermerges` on top of `start` that the result can take."""
+        return supermerges
+
+    @abstractmethod
+    def finish(self, merges: MergeList, cuts: PreTokenizer) -> Tokenizer:
+        """The tokenizer of `merges`, which go on from this base's."""
+
+
+class FirstStage(Base):
+    """The base's merges, or the first so many of them, as the first stage of a tokenizer with cuts of its own."""
+
+    def __init__(self, tokenizer: Tokenizer, name: str, settings: TrainingSettings, first_merges: int | None) -> None:
+        super().__init__(tokenizer, name, settings)
+        old, self._is_whole = self._old, first_merges is None
+        self.pretokenizer = settings.pretokenizer.built
+        if first_merges is None:
+            self.merges, self._added = old.merges, self._added_with(settings.all_special_tokens)
+            self._ids = [*old.ids.values(), *range(old.size, old.size + len(old.missing))]
+            self._ids_taken = old.size + len(old.missing)
+        else:
+            self.merges, self._added, self.roles = self._first(first_merges), [], Roles()
+            self._ids, self._ids_taken = list(range(self.merges.size)), self.merges.size
+        self._make_room(self._ids_taken, self._added, settings.all_special_tokens, fill=True)
+
+    def _first(self, count: int) -> MergeList:
+        """Only the bytes and what the first merges make."""
+        tokens, steps = self._old.merges.tokens, self._old.merges.steps
+        if count > len(steps):
+            raise SuperexpError(f"algo.base_merges={count}: the base has only {len(steps):,} merges")
+        kept = dict.fromkeys([*MergeList.of_bytes().tokens, *(tokens[token] for token in steps[:count, TOKEN])])
+        first = merge_list_of(list(kept), [(tokens[a], tokens[b]) for _, a, b, _, _ in steps[:count].tolist()])
+        for text in self._settings.all_special_tokens:
+            if from_byte_level(text) in kept:
+                raise SuperexpError(f"special_tokens: {text!r} is how the base writes another token; rename it")
+        warn("algo.base_merges numbers the tokens anew, and keeps no added token, role or chat template of the base")
+        return first
+
+    def finish(self, merges: MergeList, cuts: PreTokenizer) -> Tokenizer:
+        """Old ids stay. The next go to the new tokens, in order, and then to the new special tokens."""
+        ids, new = np.full(len(merges.tokens), -1, np.int32), merges.live[len(self._ids) :]
+        ids[: len(self._ids)], ids[new] = self._ids, self._ids_taken + np.arange(len(new))
+        texts = self.segmenter.special_tokens[len(self._added) :]
+        added = (*self._added, *(AddedToken(text, self._ids_taken + len(new) + k) for k, text in enumerate(texts)))
+        spare, normalizer = self._old.spare if self._is_whole else {}, self._old.normalizer
+        if self._is_whole and (losses := list(self._losses(cuts))):
+            warn(f"the result does not encode as its base does: {'; '.join(losses)}. algo=extend keeps all of that")
+        model = MergeModel(merges=merges, ids=ids, added=added, normalizer=normalizer, pretokenizer=cuts, spare=spare)
+        return Tokenizer(model, self.roles)
+
+    def _losses(self, cuts: PreTokenizer) -> Iterator[str]:
+        old = self._old
+        own_tokens = [token for token in old.ids if token.decode(errors="ignore").encode() == token]
+        trials = Strings.of(list(dict.fromkeys([*map(str.encode, _TRIALS), *own_tokens])))
+        whole = np.arange(len(old.ids) if old.ignore_merges else 0)
+        before = MergeEncoder(old.merges, old.cuts, whole=whole).encode_ids(trials).to_lists()
+        after = MergeEncoder(old.merges, cuts).encode_ids(trials).to_lists()
+        if changed := [(was, now) for was, now in zip(before, after, strict=True) if was != now]:
+            was, now = ("|".join(readable(old.merges.tokens[token]) for token in way) for way in changed[0])
+            broken = sum(len(was) == 1 for was, _ in changed)
+            yield f"other cuts turn '{was}' into '{now}'" + f", and break {broken:,} of its tokens" * bool(broken)
+        if old.ignore_merges:
+            yield "ignore_merges is not kept"
+        if old.prefix_space:
+            yield "its prefix space is not kept"
+        if flagged := old.added_with(["lstrip", "rstrip", "single_word", *["normalized"] * bool(old.normalizer)]):
+            yield f"added tokens with flags, such as {flagged[0]!r}, are now matched exactly as they are written"
+
+
+class _OpenPieces(Counts):
+    """The counted pieces, less those that are never merged: the tokens `whole`, and any with a byte in `missing`."""
+
+    def __init__(self, counts: Counts, whole: Sequence[bytes], missing: Sequence[bytes]) -> None:
+        super().__init__(counts.resources)
+        self._counts, self._whole, self._missing, self.stage = counts, set(whole), list(b"".join(missing)), counts.stage
+
+    def distinct(self) -> tuple[Strings, Array]:
+        pieces, counts = self._counts.distinct()
+        kept = np.ones(len(pieces), bool)
+        kept[np.searchsorted(pieces.offsets, np.flatnonzero(np.isin(pieces.data, self._missing)), "right") - 1] = False
+        if self._whole:
+            kept &= [piece not in self._whole for piece, _ in self._counts.items()]
+        return pieces.where(kept), counts[kept]
+
+
+class KeptEncoding(Base):
+    """The base's whole way of encoding. New tokens only join its tokens.
+
+    Two tokens that the merges leave side by side spell a third only if the merges cannot make that one of its own
+    bytes. Such tokens are set aside and reserved. So no new merge makes an old token, and no old merge applies anew.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, name: str, settings: TrainingSettings) -> None:
+        super().__init__(tokenizer, name, settings)
+        old, export, texts = self._old, settings.export, settings.all_special_tokens
+        if settings.pretokenizer.model_dump() != PreTokenizerChoice().model_dump():
+            raise SuperexpError("algo=extend keeps the cuts of its base, so leave the pretokenizer settings out")
+        if settings.special_tokens == [END_OF_TEXT] and END_OF_TEXT not in (export.eos, export.bos, export.pad):
+            texts = texts[1:]  # It is only the default, and the base has its own.
+        tokens = old.merges.tokens
+        made = np.diff(sequence_starts(MergeEncoder(old.merges, UNCUT).encode_pieces(Strings.of(tokens)))) == 2
+        self.merges = merge_list_of([tokens[number] for number in np.flatnonzero(made)], old.pairs)
+        self.reserved = [tokens[number] for number in np.flatnonzero(~made)]
+        self.pretokenizer = old.cuts
+        self._make_room(old.size, self._added_with(texts), texts, fill=False)
+        if self.size == self.merges.size and len(self.segmenter.special_tokens) == len(old.added):
+            warn(f"vocab={settings.vocab} is the size of the base, so nothing is added")
+        if lacking := [byte for byte in old.missing if byte not in _NEVER_IN_TEXT]:
+            warn(
+                f"the base has no token for {len(lacking)} bytes, such as 0x{min(lacking).hex()}, so a text loses "
+                "them when it is encoded; the result does the same"
+            )
+
+    def pieces_to_merge(self, counts: Counts) -> Counts:
+        return _OpenPieces(counts, self.reserved if self._old.ignore_merges else (), self._old.missing)
+
+    def admitted(self, supermerges: Iterator[Step], start: MergeList) -> Iterator[Step]:
+        """tokenizer.json applies all merges to a whole run of words, so none may be able to cross between its words."""
+        trial = MergeList([b" a", b" a a"], np.array([[SUPERMERGE, 0, 0, 1, 0]]), 1)
+        if not (self.pretokenizer.pattern and keeping_runs(trial, self.pretokenizer)[1]):
+            warn(
+                "no superwords are learned across the cuts of this base, for tokenizer.json could not tell where its "
+                "words end; algo.superwords=false says so, and algo=superbpe learns some under cuts of its own"
+            )
+            return
+        tokens, boundaries = set(start.tokens) - set(self._old.missing), boundaries_of(start.tokens)
+        for step in supermerges:
+            is_apart = boundaries[step.left[-1] << 8 | step.right[0]]
+            if is_apart and step.left in tokens and step.right in tokens and step.token not in tokens:
+                tokens.add(step.token)
+                yield step
+
+    def finish(self, merges: MergeList, cuts: PreTokenizer) -> Tokenizer:
+        if cuts != self.pretokenizer or not np.array_equal(merges.steps[: len(self.merges.steps)], self.merges.steps):
+            raise SuperexpError("to keep the encoding of a base, finish with its merges first and with its cuts")
+        steps = merges.steps[len(self.merges.steps) :, :COUNT].tolist()
+        joins = [(kind, merges.tokens[left], merges.tokens[right]) for kind, left, right, _ in steps]
+        try:
+            return Tokenizer(Extension.of(self._old, joins, self.segmenter.special_tokens), self.roles)
+        except ValueError as error:
+            raise SuperexpError(f"the encoding of the base cannot be kept: {error}") from None

@@ -28,7 +28,7 @@ from superexp._training import merging
 from superexp._training.adoption import adopt
 from superexp._training.chunks import ChunkLengths, Chunks, RandomCuts
 from superexp._training.counts import Counts, GivenPieces
-from superexp._training.inheritance import Base, base_of
+from superexp._training.inheritance import Base, FirstStage, KeptEncoding
 from superexp._training.merges import Guards, Merges, Step
 from superexp._training.paths import Candidates, PathFinder, Paths, usable_tokens
 from superexp._training.pretokens import Pretokens, Splitter
@@ -46,6 +46,7 @@ class TrainingResult(NamedTuple):
     metrics: dict[str, float]
     texts: dict[str, Text]  # By stage: "train", and any stage that had text of its own.
     chunk_lengths: ChunkLengths | None
+    base: Tokenizer | None  # The tokenizer that it went on from.
 
 
 class Algorithm(Settings, ABC):
@@ -77,8 +78,8 @@ class Training:
 
     def __init__(self, text: Text, settings: TrainingSettings, resources: Resources) -> None:
         self._text, self._settings, self._resources = text, settings, resources
-        self._segmenter = Segmenter(settings.special_tokens, Normalizer.of(settings.normalizer))
-        self._size = settings.vocab - len(settings.special_tokens)
+        self._segmenter = Segmenter(settings.all_special_tokens, Normalizer.of(settings.normalizer))
+        self._size = settings.vocab - len(self.special_tokens)
         self._base: Base | None = None
         self._metrics: dict[str, float] = {}
         self._other_texts: dict[str, Text] = {}
@@ -96,7 +97,7 @@ class Training:
     def _tokenizer_of(self, algorithm: Algorithm) -> Tokenizer:
         tokenizer = algorithm.train(self)
         if isinstance(tokenizer, tokenizers.Tokenizer):
-            model = adopt(tokenizer, self.vocab, self._settings.special_tokens, self._segmenter.normalizer)
+            model = adopt(tokenizer, self.vocab, list(self.special_tokens), self._segmenter.normalizer)
             tokenizer = Tokenizer(model, self._roles)
         if not isinstance(tokenizer, Tokenizer):
             raise SuperexpError(
@@ -113,7 +114,8 @@ class Training:
                 f"instead of {self.vocab:,}; train on more text, or ask for a smaller vocab"
             )
         texts = {"train": self._text} if algorithm.learns_from_text else {}
-        return TrainingResult(tokenizer, self._metrics, texts | self._other_texts, self._chunk_lengths)
+        base = self._base.tokenizer if self._base else None
+        return TrainingResult(tokenizer, self._metrics, texts | self._other_texts, self._chunk_lengths, base)
 
     # The run's settings
 
@@ -139,8 +141,8 @@ class Training:
 
     @property
     def pretokenizer(self) -> PreTokenizer:
-        """The cuts that the setting `pretokenizer` chose."""
-        return self._settings.pretokenizer.built
+        """The cuts that the setting `pretokenizer` chose; after `inherit` with `keep_encoding`, the base's."""
+        return self._base.pretokenizer if self._base else self._settings.pretokenizer.built
 
     def adjusted(self, cuts: PreTokenizer) -> PreTokenizer:
         """`cuts` with the settings `pretokenizer.digits` and `pretokenizer.joiners`. Every stage applies them itself."""
@@ -231,6 +233,7 @@ class Training:
         self._last_guards = guards
         if start is None:
             return Merges(merging.learn_first_merges(counts, size, self.size, rule, self._reserved))
+        counts = self._base.pieces_to_merge(counts) if self._base else counts
         return Merges(merging.learn_merges(counts, start.merge_list, size, rule, self._reserved))
 
     def learn_supermerges(
@@ -262,14 +265,18 @@ class Training:
         rule = _rule(guards, min_count, convention)
         if self._settings.pretokenizer.digits:  # Supermerges must not join the groups again.
             pattern = rf"\A(?![\s\S]*\p{{N}})(?=[\s\S]*?(?:{pattern}))"
-        return merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern)
+        steps = merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern)
+        return self._base.admitted(steps, start.merge_list) if self._base else steps
 
     @property
     def _reserved(self) -> list[bytes]:
         """Bytes that must not be learned, for tokenizer.json would take them for a special token."""
-        return [token for text in self.special_tokens for token in (text.encode(), from_byte_level(text)) if token]
+        special = [token for text in self.special_tokens for token in (text.encode(), from_byte_level(text)) if token]
+        return [*special, *(self._base.reserved if self._base else ())]
 
-    def inherit(self, base: Tokenizer, *, name: str = "the base", first_merges: int | None = None) -> Merges:
+    def inherit(
+        self, base: Tokenizer, *, name: str = "the base", first_merges: int | None = None, keep_encoding: bool = False
+    ) -> Merges:
         """Start from an existing byte-level BPE tokenizer, and return its merges. Call it before anything is counted.
 
         The result of `finish` keeps its ids, added tokens, roles and normaliser, and `size` makes room for them.
@@ -278,16 +285,13 @@ class Training:
             base: The tokenizer.
             name: What messages call it.
             first_merges: Take only so many of its merges, under new ids.
+            keep_encoding: Keep its cuts too, and let new tokens only join its tokens; see `pretokenizer`.
         """
-        old = base_of(base, name) if first_merges is None else base_of(base, name).first(first_merges)
-        if self._segmenter.normalizer and self._segmenter.normalizer != old.normalizer:
-            raise SuperexpError("algo.base keeps its own normaliser, so normalizer must be none")
-        old = old.with_special(self._settings.special_tokens)
-        texts = list(dict.fromkeys([*(token.text for token in old.added), *self._settings.special_tokens]))
-        if self.vocab < (taken := old.size + len(texts) - len(old.added)):
-            raise SuperexpError(f"vocab={self.vocab}: must be at least {taken}, the base and the special tokens")
-        self._base, self._segmenter = old, Segmenter(texts, old.normalizer)
-        self._size = old.merges.size + self.vocab - taken
+        if keep_encoding and first_merges is not None:
+            raise SuperexpError("inherit takes first_merges or keep_encoding, not both")
+        settings = self._settings
+        old = KeptEncoding(base, name, settings) if keep_encoding else FirstStage(base, name, settings, first_merges)
+        self._base, self._segmenter, self._size = old, old.segmenter, old.size
         return Merges(old.merges)
 
     # Shortest paths
@@ -359,6 +363,9 @@ class Training:
     def finish(self, merges: Merges, cuts: PreTokenizer = UNCUT) -> Tokenizer:
         """The tokenizer that cuts text by `cuts`, or not at all, and applies `merges` in order."""
         merge_list = merges.merge_list.pruned()
+        if self._base:
+            self._last_cuts = cuts = self.adjusted(cuts)
+            return self._base.finish(merge_list, cuts)
         parts = self._native_parts(len(merge_list.tokens), merge_list.live.tolist(), cuts)
         return Tokenizer(MergeModel(merges=merge_list, **parts), self._roles)
 
@@ -375,19 +382,16 @@ class Training:
         return self.finish(self.learn_merges(self.count_pieces(pieces), min_count=min_count), cuts)
 
     def _native_parts(self, tokens: int, live: Sequence[int], cuts: PreTokenizer) -> dict[str, Any]:
-        """Ids go to the `live` ones of so many `tokens`, in order, and then to the special tokens. Old ids stay."""
-        old_ids, old_added = (self._base.ids, self._base.added) if self._base else ([], ())
-        ids, new = np.full(tokens, -1, np.int32), live[len(old_ids) :]
-        first = 1 + max([-1, *old_ids, *(token.id for token in old_added)])
-        ids[: len(old_ids)], ids[list(new)] = old_ids, first + np.arange(len(new))
-        texts = [text for text in self.special_tokens if text not in {token.text for token in old_added}]
-        added = (*old_added, *(AddedToken(text, first + len(new) + k) for k, text in enumerate(texts)))
+        """Ids go to the `live` ones of so many `tokens`, in order, and then to the special tokens."""
+        ids = np.full(tokens, -1, np.int32)
+        ids[list(live)] = np.arange(len(live))
+        added = tuple(AddedToken(text, len(live) + k) for k, text in enumerate(self.special_tokens))
         self._last_cuts = cuts = self.adjusted(cuts)
         return {"ids": ids, "added": added, "normalizer": self._segmenter.normalizer, "pretokenizer": cuts}
 
     @property
     def _roles(self) -> Roles:
-        return self._settings.export.assign(self._settings.special_tokens, self._base.roles if self._base else Roles())
+        return self._settings.export.assign(self.special_tokens, Roles())
 
     # Telling
 

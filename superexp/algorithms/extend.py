@@ -1,0 +1,50 @@
+"""New words and superwords for a model's tokenizer, made only by joining the tokens that the model knows."""
+
+import heapq
+from functools import cached_property
+from itertools import islice
+
+from superexp.stages import Algorithm, Guards, PathText, Positive, Tokenizer, Training, open_tokenizer
+
+
+class Extend(Algorithm):
+    """Goes on merging inside the base's pretokens, and merges whole pretokens when they are the commoner pair.
+
+    Replacing each new token by its parts gives exactly the base's encoding.
+
+    Args:
+        base: A byte-level BPE tokenizer: a name on the Hub, a folder or a file.
+        superwords: Whether to learn superwords besides words.
+        max_words: The most words in a superword, or None for any number.
+        max_token_bytes: The longest new token, or None.
+        min_count: Stop when the best pair is rarer.
+    """
+
+    base: PathText
+    superwords: bool = True
+    max_words: Positive | None = 4
+    max_token_bytes: Positive | None = 128
+    min_count: Positive = 2
+
+    def train(self, training: Training) -> Tokenizer:
+        base = training.inherit(self._base, name=self.base, keep_encoding=True)
+        room, guards = training.size - base.size, Guards(max_token_bytes=self.max_token_bytes, max_words=self.max_words)
+        pretokens = training.count(training.pretokenizer, keep_order=self.superwords)
+        merges = training.learn_merges(pretokens, start=base, guards=guards, min_count=self.min_count)
+        if self.superwords and room:
+            words = merges.steps[base.count("merge") :]
+            least = words[-1].frequency if len(words) == room else self.min_count  # No rarer one could win a place.
+            superwords = training.learn_supermerges(
+                pretokens, start=merges, size=merges.size + training.size, guards=guards, min_count=least
+            )
+            # Both come commonest first. A word is at least as common as its superwords, and wins ties, so it is there.
+            merges = base.followed_by(islice(heapq.merge(words, superwords, key=lambda step: -step.frequency), room))
+        training.log("supermerges", merges.count("supermerge"))
+        return training.finish(merges, training.pretokenizer)
+
+    @cached_property
+    def _base(self) -> Tokenizer:
+        return open_tokenizer(self.base, "algo.base")
+
+    def depends_on(self, training: Training) -> list[Tokenizer]:
+        return [self._base]
