@@ -1,7 +1,7 @@
 """All that an algorithm is written with. The built-in ones use nothing else, and docs/plugins.md is its guide."""
 
 from superexp._corpus.sources import PathText
-from superexp._kernels.merger import Convention
+from superexp._kernels.merger import Convention, TooLong
 from superexp._models.loading import open_tokenizer
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpError, warn
@@ -38,6 +38,7 @@ __all__ = [
     "SuperexpError",
     "TokenCount",
     "Tokenizer",
+    "TooLong",
     "Training",
     "WhitespaceCuts",
     "joins_digits",

@@ -88,9 +88,7 @@ class Run:
             and not cuts.joiners
             and has_many_joiners(next(iter(texts.evaluation or texts.training)))
         ):
-            warn(
-                "many words are cut at a ZWJ or ZWNJ inside them; pretokenizer.joiners=true keeps them whole"
-            )
+            warn("many words are cut at a ZWJ or ZWNJ inside them; pretokenizer.joiners=true keeps them whole")
 
     def _record_text(self, stage: str, text: Text) -> None:
         statistics, metrics = text.statistics, self._record.metrics

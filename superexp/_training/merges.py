@@ -9,6 +9,7 @@ import numpy as np
 
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import MergeList
+from superexp._kernels.merger import TooLong
 from superexp._models.merges import check_steps
 from superexp._runtime.errors import SuperexpError
 from superexp._text.pretokenizers import PreTokenizer
@@ -69,6 +70,7 @@ class Merges:
     """A vocabulary, as the steps that make it. `Merges()` is the 256 bytes alone."""
 
     merge_list: MergeList = field(default_factory=MergeList.of_bytes)  # For superexp's own use.
+    too_long: TooLong | None = None  # From `Training.learn_merges`, if `max_token_bytes` changed its result.
 
     @property
     def size(self) -> int:
@@ -84,11 +86,6 @@ class Merges:
     def steps(self) -> list[Step]:
         """The steps, in the order in which they were taken."""
         return list(steps_of(self.merge_list.steps, self.merge_list.tokens))
-
-    @property
-    def longest_learned(self) -> int:
-        """The length in bytes of the longest token that a step made, deleted or not; 0 if there is none."""
-        return max(map(len, self.merge_list.pruned().tokens[self.merge_list.initial :]), default=0)
 
     def count(self, *kinds: StepKind) -> int:
         """How many steps are of one of these `kinds`."""

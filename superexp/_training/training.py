@@ -2,7 +2,7 @@
 
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 import tokenizers
 
 from superexp._corpus.text import Text
-from superexp._kernels.merger import Convention, MergeRule
+from superexp._kernels.merger import Convention, MergeRule, TooLong
 from superexp._kernels.vocabulary import UNLIMITED
 from superexp._kernels.vocabulary import Guards as KernelGuards
 from superexp._models.merges import MergeModel
@@ -68,7 +68,7 @@ class Algorithm(Settings, ABC):
     def depends_on(self, training: "Training") -> Iterable[Tokenizer | Counts | Path]:
         """What the result depends on besides the settings, the run's text and the code.
 
-        A sweep skips a job that it has run before only if these tokenizers, counts of other text and files are the same.
+        A sweep skips a job that it has run before only if these tokenizers, counts and files are the same.
         """
         return ()
 
@@ -145,7 +145,7 @@ class Training:
         return self._base.pretokenizer if self._base else self._settings.pretokenizer.built
 
     def adjusted(self, cuts: PreTokenizer) -> PreTokenizer:
-        """`cuts` with the settings `pretokenizer.digits` and `pretokenizer.joiners`. Every stage applies them itself."""
+        """`cuts` with the settings `pretokenizer.digits` and `pretokenizer.joiners`. The stages apply them too."""
         if cuts != UNCUT and cuts not in self._adjusted:
             self._adjusted.add(cuts := self._settings.pretokenizer.adjusted(cuts))
         return cuts
@@ -226,15 +226,17 @@ class Training:
         """
         size, rule = self.size if size is None else size, _rule(guards, min_count, convention, tau, deletion)
         if start is not None and start.size >= size:
-            return start
+            return Merges(start.merge_list)
         if start is not None and (tau is not None or start.count("merge") < len(start.merge_list.steps)):
             raise SuperexpError("learn_merges can go on only from plain merges, and then deletes nothing")
         self._note_text(counts)
         self._last_guards = guards
         if start is None:
-            return Merges(merging.learn_first_merges(counts, size, self.size, rule, self._reserved))
-        counts = self._base.pieces_to_merge(counts) if self._base else counts
-        return Merges(merging.learn_merges(counts, start.merge_list, size, rule, self._reserved))
+            learned = merging.learn_first_merges(counts, size, self.size, rule, self._reserved)
+        else:
+            counts = self._base.pieces_to_merge(counts) if self._base else counts
+            learned = merging.learn_merges(counts, start.merge_list, size, rule, self._reserved)
+        return Merges(learned, learned.too_long)
 
     def learn_supermerges(
         self,
@@ -246,6 +248,7 @@ class Training:
         guards: Guards = _NO_GUARDS,
         min_count: int = 2,
         convention: Convention = "boundless",
+        on_too_long: Callable[[TooLong], None] | None = None,
     ) -> Iterator[Step]:
         """Merge neighbouring pretokens that are each one token of `start`. The steps come best first, as asked for.
 
@@ -255,6 +258,7 @@ class Training:
             size: Stop when `start` and these steps make so many tokens; by default `Training.size`.
             pattern: What a pretoken must contain to take part.
             guards: As for `learn_merges`, and so are `min_count` and `convention`.
+            on_too_long: Is given the first supermerge that is passed over only because of `max_token_bytes`.
         """
         if not isinstance(counts, Pretokens):
             raise SuperexpError("learn_supermerges needs the order of the pretokens, which only Training.count keeps")
@@ -265,7 +269,7 @@ class Training:
         rule = _rule(guards, min_count, convention)
         if self._settings.pretokenizer.digits:  # Supermerges must not join the groups again.
             pattern = rf"\A(?![\s\S]*\p{{N}})(?=[\s\S]*?(?:{pattern}))"
-        steps = merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern)
+        steps = merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern, on_too_long)
         return self._base.admitted(steps, start.merge_list) if self._base else steps
 
     @property
@@ -403,7 +407,7 @@ class Training:
         self._metrics[str(name)] = int(number) if isinstance(number, int) else float(number)
 
     def require_memory(self, more_bytes: int, work: str) -> None:
-        """Refuse to go on if `more_bytes` than are in use now would pass `memory_limit`. `work` names what needs them."""
+        """Refuse the `work` of this name if `more_bytes` than are in use now would pass `memory_limit`."""
         self._resources.require(more_bytes, Stage(work))
 
 

@@ -6,7 +6,7 @@ quadratic time and memory.
 
 from typing import Literal
 
-from superexp.stages import Convention, Merges, Positive, warn
+from superexp.stages import Convention, Positive, warn
 
 BOUNDLESS_LIMIT = 1024
 LengthLimit = Positive | Literal["auto"] | None
@@ -19,10 +19,10 @@ def length_limit(setting: LengthLimit, convention: Convention) -> int | None:
     return BOUNDLESS_LIMIT if convention == "boundless" else None
 
 
-def warn_if_limited(merges: Merges, limit: int | None) -> None:
-    """Say so if the usual limit may have changed the result. It cannot until some token is over half as long."""
-    if limit == BOUNDLESS_LIMIT and (longest := merges.longest_learned) > limit // 2:
+def warn_if_limited(*stages: tuple[int | None, object]) -> None:
+    """Say so if the usual limit changed a result. Give each stage's limit, and its `too_long`."""
+    if any(limit == BOUNDLESS_LIMIT and too_long for limit, too_long in stages):
         warn(
-            f"long text repeats, and tokens grew to {longest:,} bytes against algo.max_token_bytes={limit}; remove the "
+            f"long text repeats, and a token would have grown past algo.max_token_bytes={BOUNDLESS_LIMIT}; remove the "
             "copies, or set it to null for the authors' result, which can take quadratic time and memory"
         )

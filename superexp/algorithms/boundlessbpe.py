@@ -1,7 +1,9 @@
 """BoundlessBPE (Schmidt et al. 2025, arXiv 2504.00178), in its two-phase form (arXiv 2604.05192)."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice, tee
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -19,8 +21,18 @@ from superexp.stages import (
     Positive,
     Step,
     Tokenizer,
+    TooLong,
     Training,
 )
+
+
+def _with(steps: Iterable[Step], passed_over: TooLong | None, kind: Literal["merge", "supermerge"]) -> Iterator[Step]:
+    """The steps, with the one that was `passed_over` in its place."""
+    steps = iter(steps)
+    if not passed_over:
+        return steps
+    after, left, right, frequency = passed_over
+    return chain(islice(steps, after), [Step(kind, left, right, left + right, frequency)], steps)
 
 
 class BoundlessBPE(Algorithm):
@@ -46,7 +58,7 @@ class BoundlessBPE(Algorithm):
 
     def train(self, training: Training) -> Tokenizer:
         merges = self.learn(training, training.count(training.pretokenizer, keep_order=True))
-        warn_if_limited(merges, length_limit(self.max_token_bytes, self.convention))
+        warn_if_limited((length_limit(self.max_token_bytes, self.convention), merges.too_long))
         training.log("supermerges", merges.count("supermerge"))
         training.log("deletions", merges.count("delete_to_bytes", "delete_to_pair"))
         return training.finish(merges, training.pretokenizer)
@@ -59,10 +71,16 @@ class BoundlessBPE(Algorithm):
         steps = ordinary.steps
         if ordinary.size >= training.size and steps:  # Then no rarer supermerge could win a place.
             rule["min_count"] = min(step.frequency for step in steps if step.kind == "merge")
-        supermerges = training.learn_supermerges(
-            words, start=ordinary, size=ordinary.size + training.size, pattern=self.merge_pattern, **rule
-        )
-        return Merges().followed_by(self._compete(deque(steps), supermerges, training.size))
+        noted: list[TooLong] = []
+        rule |= {"size": ordinary.size + training.size, "pattern": self.merge_pattern, "on_too_long": noted.append}
+        supermerges, again = tee(training.learn_supermerges(words, start=ordinary, **rule))
+        taken = list(self._compete(deque(steps), supermerges, training.size))
+        merges, too_long = Merges().followed_by(taken), next(iter(noted), None)
+        if ordinary.too_long or too_long:  # Such a step matters only if it would have won a place.
+            unlimited = deque(_with(steps, ordinary.too_long, "merge")), _with(again, too_long, "supermerge")
+            if list(self._compete(*unlimited, training.size)) != taken:
+                return replace(merges, too_long=ordinary.too_long or too_long)
+        return merges
 
     def _compete(self, merges: deque[Step], supermerges: Iterator[Step], size: int) -> Iterator[Step]:
         """Take the commoner of the next supermerge and the next merge, with its deletions, until `size`."""

@@ -67,7 +67,10 @@ class FewestTokens(Algorithm):
         for keep, grow in _rounds(len(tokens), size):
             sample = _SAMPLE_BYTES_PER_TOKEN * training.size if keep >= int(1.1 * size) else None
             paths = training.find_paths(text, tokens, uses=uses, pairs=grow, guards=guards, sample_bytes=sample)
-            tokens, uses = _most_valuable(paths, keep, _USE_WEIGHT if keep > size else _LAST_USE_WEIGHT) + paths.common_pairs, paths.uses
+            tokens, uses = (
+                _most_valuable(paths, keep, _USE_WEIGHT if keep > size else _LAST_USE_WEIGHT) + paths.common_pairs,
+                paths.uses,
+            )
         while len(tokens) > size:  # Only if characters that longer tokens held were more than fit.
             paths = training.find_paths(text, tokens, uses=uses)
             tokens, uses = _most_valuable(paths, size, _LAST_USE_WEIGHT), paths.uses

@@ -26,6 +26,7 @@ from superexp.stages import (
     SuperexpError,
     TokenCount,
     Tokenizer,
+    TooLong,
     Training,
     joins_digits,
     open_tokenizer,
@@ -90,10 +91,15 @@ class SuperBPE(Algorithm):
         cuts = training.adjusted(self._stage_2_cuts(training.pretokenizer))
         phrases = self._count_stage_2(training, cuts, words)
         if self.stage2 == "pretokens":
-            steps = training.learn_supermerges(phrases, start=subwords, pattern=self.merge_pattern, **self._rule)
-            superwords = subwords.followed_by(steps)
+            too_long: list[TooLong] = []
+            rule = self._rule | {"pattern": self.merge_pattern, "on_too_long": too_long.append}
+            superwords = subwords.followed_by(training.learn_supermerges(phrases, start=subwords, **rule))
+            warn_if_limited((self._length_limit, subwords.too_long or too_long))
         else:
             superwords = training.learn_merges(phrases, start=subwords, **self._rule | {"guards": self._guards})
+            warn_if_limited(
+                (self._length_limit, subwords.too_long), (self._guards.max_token_bytes, superwords.too_long)
+            )
         self._report(training, subwords, superwords, cuts)
         return training.finish(superwords, cuts)
 
@@ -107,7 +113,9 @@ class SuperBPE(Algorithm):
             merge_pattern=self.merge_pattern,
             max_token_bytes=self._length_limit,
         )
-        return 256 + rival.learn(training, words).count("merge")
+        merges = rival.learn(training, words)
+        warn_if_limited((self._length_limit, merges.too_long))
+        return 256 + merges.count("merge")
 
     def _fixed_transition(self, training: Training) -> int | None:
         if isinstance(self.transition, float):
@@ -134,7 +142,6 @@ class SuperBPE(Algorithm):
             training.log("unreachable_inherited", subwords.count_unreachable(cuts))
             if joins_digits(training.pretokenizer, cuts):
                 warn("stage 2 joins digits that stage 1 keeps apart; pretokenizer.digits=1 or 3 holds in both stages")
-        warn_if_limited(superwords, self._length_limit)
         if not self.base and subwords.size < (asked := self._fixed_transition(training) or 0):
             training.log("transition_asked", asked)
             # Nobody chose the usual transition, and a short vocabulary has its own warning.
