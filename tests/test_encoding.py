@@ -18,8 +18,8 @@ from superexp._text.pretokenizers import UNCUT
 
 
 def random_merges(rng, kind):
-    """Tokens over three letters, and pairs of them in the order of their ranks."""
-    tokens, pairs = [*"abc"], []
+    """Tokens of two letters and the space, and pairs of them in the order of their ranks."""
+    tokens, pairs = [*"ab "], []
     for _ in range(rng.randint(1, 25)):
         pairs.append(tuple(rng.choices(tokens, [1 / len(token) for token in tokens], k=2)))
         tokens += {"".join(pairs[-1])} - {*tokens}
@@ -33,25 +33,26 @@ def random_merges(rng, kind):
 @pytest.mark.parametrize("kind", ["as learned", "every split", "shuffled"])
 @pytest.mark.parametrize("ignore_merges", [False, True])
 def test_any_merge_list_encodes_as_in_tokenizers(kind, ignore_merges, monkeypatch):
-    monkeypatch.setattr(merge_buckets, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(merge_buckets, "_BLOCK_SYMBOLS", 100)
     monkeypatch.setattr(piece_cache, "_MOST_PIECES", 30)
     rng, planned = random.Random(0), 0
-    for _ in range(150):
+    for _ in range(100):
         tokens, pairs = random_merges(rng, kind)
         everything = list(dict.fromkeys([*MergeList.of_bytes().tokens, *map(str.encode, tokens)]))
         number = {token: everything.index(token.encode()) for token in tokens}
         steps = np.array([(MERGE, number[left], number[right], number[left + right], 0) for left, right in pairs])
         merges = MergeList(everything, steps, len(everything))
-        planned += merge_buckets.plan_of(merges) is not None
+        planned += merge_buckets.is_in_order(merges, merge_buckets.plan_of(merges))
         stock = tokenizers.models.BPE(number, pairs, ignore_merges=ignore_merges)
         texts = tokens + ["".join(rng.choices(tokens, k=rng.randint(1, 12))) for _ in range(20)]
-        for ranks_per_byte in (1e-9, 1e9):  # Never in buckets, and always.
-            monkeypatch.setattr(merge_encoder, "_RANKS_PER_BYTE", ranks_per_byte)
+        for fewest_bytes, fewest_steps in ((1e9, 0), (0, 1e9), (0, 0)):  # No buckets; one pass; words first.
+            monkeypatch.setattr(merge_encoder, "_FEWEST_BYTES_FOR_BUCKETS", fewest_bytes)
+            monkeypatch.setattr(merge_encoder, "_FEWEST_EARLY_STEPS", fewest_steps)
             encoder = merge_encoder.MergeEncoder(merges, UNCUT, whole=range(len(everything) * ignore_merges))
             for batch in (texts[:9], texts, texts[5:]):
                 expected = [[token.id for token in stock.tokenize(text)] for text in batch]
                 assert encoder.encode_ids(Strings.of(list(map(str.encode, batch)))).to_lists() == expected
-    assert planned > (10 if kind == "shuffled" else 75)
+    assert planned > (5 if kind == "shuffled" else 50)
 
 
 @pytest.mark.parametrize("algorithm", ["superbpe", "boundlessbpe"])

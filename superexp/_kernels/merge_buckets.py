@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from superexp._kernels.jit import Array, i64, inline, kernel, unsigned
-from superexp._kernels.merge_list import COUNT, LEFT, RIGHT, MergeList
+from superexp._kernels.merge_list import COUNT, LEFT, RIGHT, TOKEN, MergeList
+from superexp._kernels.pair_table import exchange, look_up, pair_table
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import SEPARATOR, after, before, join
+from superexp._kernels.symbols import SEPARATOR, after, before, join, lay_out, sequence_starts
 
-_BLOCK_BYTES = 1 << 17  # Enough to repay the visit to every bucket, and little enough for the processor's cache.
-_NO_MERGE = 0  # As a rank. True ranks start at 1.
+_BLOCK_SYMBOLS = 1 << 17  # Enough to repay the visit to every bucket, and little enough for the processor's cache.
+_NO_MERGE = -1  # As a rank.
 _OUT_OF_ORDER = -1
 _SIZE, _END = range(2)  # The columns of `_Scratch.buckets`.
 
@@ -25,9 +26,8 @@ class MergePlan(NamedTuple):
     """A merge list by rank. A token's *sequels* are its merges with the tokens that can exist when it is made."""
 
     pairs: Array  # By rank: (left, right, token).
-    byte_ids: Array
-    byte_pairs: Array  # At `first << 8 | second`: the rank of the merge of two bytes.
-    byte_ranks: Array  # Those ranks, each once.
+    first_pairs: Array  # A pair table: the ranks of the merges whose two tokens can exist from the start.
+    first_ranks: Array  # Those ranks.
     sequels: Array  # Rows of (`_beside` the neighbour, rank).
     sequel_starts: Array  # By token. Each token's sequels are in the order of their ranks.
 
@@ -66,23 +66,6 @@ def _fill_buckets(scratch: _Scratch, size: int, ranks: Array, used: int) -> int:
         scratch.positions[unsigned(buckets[unsigned(found[k, 0]), _END])] = found[k, 1]
         buckets[unsigned(found[k, 0]), _END] += 1
     return used
-
-
-@inline
-def _lay_out(plan: MergePlan, scratch: _Scratch, data: Array, offsets: Array) -> tuple[int, int]:
-    """Write the pieces' bytes as symbols, and find their pairs. Return how many there are of each."""
-    symbols, position, size = scratch.symbols, 0, 0
-    symbols[0] = SEPARATOR
-    for k in range(len(offsets) - 1):
-        pair, position = i64(data[offsets[k]]), position + 1
-        symbols[position] = plan.byte_ids[pair]
-        for byte in data[offsets[k] + 1 : offsets[k + 1]]:
-            pair = (pair << 8 | i64(byte)) & 0xFFFF
-            size, position = _find(scratch, size, i64(plan.byte_pairs[unsigned(pair)]), position), position + 1
-            symbols[unsigned(position)] = plan.byte_ids[byte]
-        position += 1
-        symbols[position] = SEPARATOR
-    return position + 1, size
 
 
 @inline
@@ -130,16 +113,20 @@ def _has_missed_its_turn(buckets: Array, ranks: Array, now: int) -> bool:
 
 
 @kernel
-def _merge_block(plan: MergePlan, scratch: _Scratch, data: Array, offsets: Array, encodings: Array) -> int:
-    """Write the tokens of each piece and a separator, and return how many symbols that makes, or _OUT_OF_ORDER."""
-    length, found = _lay_out(plan, scratch, data, offsets)
-    used, buckets = _fill_buckets(scratch, found, plan.byte_ranks, i64(0)), scratch.buckets
-    for rank in range(1, len(buckets)):
+def _merge_block(plan: MergePlan, scratch: _Scratch, block: Array, merged_block: Array) -> int:
+    """Merge whole sequences, and return how many symbols are left, or _OUT_OF_ORDER."""
+    symbols, buckets, found = scratch.symbols, scratch.buckets, 0
+    symbols[0] = SEPARATOR
+    for k in range(len(block)):
+        symbols[k + 1] = block[k]
+        found = _find(scratch, found, look_up(plan.first_pairs, i64(symbols[k]), i64(block[k])), k)
+    used = _fill_buckets(scratch, found, plan.first_ranks, i64(0))
+    for rank in range(len(buckets)):
         if not buckets[rank, _SIZE]:
             continue
         positions = scratch.positions[buckets[rank, _END] - buckets[rank, _SIZE] : buckets[rank, _END]]
         buckets[rank, _SIZE] = 0
-        merged = _merge_bucket(plan, scratch.symbols, rank, positions)
+        merged = _merge_bucket(plan, symbols, rank, positions)
         token = plan.pairs[rank, 2]
         sequels = plan.sequels[plan.sequel_starts[token] : plan.sequel_starts[token + 1]]
         if merged and len(sequels):
@@ -147,67 +134,82 @@ def _merge_block(plan: MergePlan, scratch: _Scratch, data: Array, offsets: Array
             if _has_missed_its_turn(buckets, sequels[:, 1], rank):
                 return _OUT_OF_ORDER
     size = 0
-    for symbol in scratch.symbols[1:length]:
-        encodings[unsigned(size)] = symbol
+    for symbol in symbols[1 : len(block) + 1]:
+        merged_block[unsigned(size)] = symbol
         size += symbol >= SEPARATOR
     return size
 
 
-def _merge_pieces(plan: MergePlan, pieces: Strings) -> Array | None:
-    bounds = np.searchsorted(pieces.offsets, np.arange(0, len(pieces.data), _BLOCK_BYTES))
-    blocks = [pieces.offsets[first : last + 1] for first, last in pairwise([*np.unique(bounds).tolist(), len(pieces)])]
-    room = max((int(offsets[-1] - offsets[0]) + len(offsets) for offsets in blocks), default=0) + 1
+def _merge_blocks(plan: MergePlan, symbols: Array) -> Array | None:
+    starts = sequence_starts(symbols)
+    bounds = np.union1d(starts[np.searchsorted(starts, np.arange(0, len(symbols), _BLOCK_SYMBOLS))], starts[-1:])
+    room = int(np.diff(bounds).max(initial=0)) + 2
     scratch = _Scratch(
         symbols=np.empty(room, np.int32),
         positions=np.empty(3 * room, np.int32),  # A merge takes one symbol away, and makes at most two pairs.
         buckets=np.zeros((len(plan.pairs), 2), np.int32),
-        sequel_ranks=np.zeros(2 * len(plan.sequel_starts), np.int32),
+        sequel_ranks=np.full(2 * len(plan.sequel_starts), _NO_MERGE, np.int32),
         found=np.empty((room, 2), np.int32),
     )
-    encodings, size = np.empty(len(pieces.data) + len(pieces) + 1, np.int32), 0
-    for offsets in blocks:
-        if (written := _merge_block(plan, scratch, pieces.data, offsets, encodings[size:])) == _OUT_OF_ORDER:
+    size = 0
+    for start, end in pairwise(bounds.tolist()):
+        if (left := _merge_block(plan, scratch, symbols[start:end], symbols[size:])) == _OUT_OF_ORDER:
             return None
-        size += written
-    return encodings[:size]
+        size += left
+    return symbols[:size]
 
 
-def merge_in_buckets(plan: MergePlan, pieces: Strings) -> Array:
-    """The tokens of each piece, and a separator. No piece may be empty."""
-    encodings = _merge_pieces(plan, pieces)
-    assert encodings is not None, "plan_of has ruled that out"
-    return encodings
+def merge_in_buckets(plan: MergePlan, symbols: Array) -> Array:
+    """Merge in place. A separator must end each sequence, and the plan be of a list that `is_in_order`."""
+    merged = _merge_blocks(plan, symbols)
+    assert merged is not None, "the merge list is out of order"
+    return merged
 
 
-def plan_of(merges: MergeList) -> MergePlan | None:
-    """The plan of a list of merges. None if it deletes, or if a merge can apply to a token that a later one makes."""
-    if merges.deletes:
-        return None
+@kernel
+def _add_pairs(table: Array, pairs: Array, ranks: Array) -> None:
+    for rank in ranks:
+        exchange(table, pairs[rank, 0], pairs[rank, 1], rank)
+
+
+def plan_of(merges: MergeList, start: int = 0, stop: int | None = None) -> MergePlan:
+    """The plan of the steps from `start` to `stop`, for a text to which all earlier ones have been applied."""
     # A pair that is listed twice has its last rank, as in `tokenizers`.
-    backwards = merges.steps[::-1]
-    kept = np.unique(backwards[:, LEFT] << 32 | backwards[:, RIGHT], return_index=True)[1]
-    pairs = backwards[np.sort(kept)[::-1], LEFT:COUNT]
-    (lefts, rights, tokens), ranks, vocab = pairs.T, np.arange(1, len(pairs) + 1), len(merges.tokens)
-    # Several merges may be listed for one token, though only one of them can ever apply. A byte is made at 0.
-    first_made, last_made = np.full(vocab, len(pairs) + 1), np.zeros(vocab, np.int64)
-    first_made[merges.byte_ids] = 0
+    steps, vocab, is_last = merges.steps, len(merges.tokens), np.zeros(len(merges.steps), bool)
+    is_last[::-1][np.unique(steps[::-1, LEFT] << 32 | steps[::-1, RIGHT], return_index=True)[1]] = True
+    pairs = steps[start:stop, LEFT:COUNT][is_last[start:stop]]
+    (lefts, rights, tokens), ranks = pairs.T, np.arange(len(pairs))
+    # Several merges may be listed for one token, though only one of them can ever apply. -1 is before them all.
+    first_made, last_made = np.full(vocab, len(pairs)), np.full(vocab, -1)
+    first_made[merges.byte_ids] = first_made[steps[:start, TOKEN]] = -1
     np.minimum.at(first_made, tokens, ranks)
     np.maximum.at(last_made, tokens, ranks)
-    of_bytes = first_made[lefts] + first_made[rights] == 0
-    byte_values, byte_pairs = np.zeros(vocab, np.int64), np.full(1 << 16, _NO_MERGE, np.int32)
-    byte_values[merges.byte_ids] = np.arange(256)
-    byte_pairs[byte_values[lefts[of_bytes]] << 8 | byte_values[rights[of_bytes]]] = ranks[of_bytes]
-    follows_left = ~of_bytes & (last_made[lefts] >= first_made[rights])
-    follows_right = ~of_bytes & (last_made[rights] >= first_made[lefts]) & (lefts != rights)
+    follows_left = last_made[lefts] >= np.maximum(0, first_made[rights])
+    follows_right = (last_made[rights] >= np.maximum(0, first_made[lefts])) & (lefts != rights)
     sequels = np.r_[  # Rows of (token, `_beside` its neighbour, rank).
         np.c_[lefts, 2 * (rights - SEPARATOR) + 1, ranks][follows_left],
         np.c_[rights, 2 * (lefts - SEPARATOR), ranks][follows_right],
     ]
     sequels = sequels[np.lexsort((sequels[:, 2], sequels[:, 0]))]
-    by_rank = np.r_[np.zeros((1, 3), np.int64), pairs]
-    starts = np.searchsorted(sequels[:, 0], np.arange(vocab + 1))
-    tables = by_rank, merges.byte_ids, byte_pairs, ranks[of_bytes], sequels[:, 1:], starts
-    plan = MergePlan(*(np.ascontiguousarray(table, np.int32) for table in tables))
-    # If a merge can apply out of order anywhere, it does so on its own token's bytes.
-    doubtful = np.unique(tokens[ranks < np.maximum(last_made[lefts], last_made[rights])]).tolist()
-    return None if _merge_pieces(plan, Strings.of([merges.tokens[token] for token in doubtful])) is None else plan
+    first_ranks = np.flatnonzero(np.maximum(first_made[lefts], first_made[rights]) < 0).astype(np.int32)
+    plan = MergePlan(
+        pairs=np.ascontiguousarray(pairs, np.int32),
+        first_pairs=pair_table(2 * len(first_ranks)),  # Room to spare makes the search for an absent pair short.
+        first_ranks=first_ranks,
+        sequels=np.ascontiguousarray(sequels[:, 1:], np.int32),
+        sequel_starts=np.searchsorted(sequels[:, 0], np.arange(vocab + 1)).astype(np.int32),
+    )
+    _add_pairs(plan.first_pairs, plan.pairs, first_ranks)
+    return plan
+
+
+def is_in_order(merges: MergeList, plan: MergePlan) -> bool:
+    """Whether no merge of this plan of the whole list can apply to a token that a later merge makes.
+
+    If one can do that anywhere, it does so on its own token's bytes.
+    """
+    last_made, ranks = np.full(len(merges.tokens), -1), np.arange(len(plan.pairs))
+    np.maximum.at(last_made, plan.pairs[:, 2], ranks)
+    doubtful = np.unique(plan.pairs[ranks < last_made[plan.pairs[:, :2]].max(axis=1), 2]).tolist()
+    symbols = lay_out(Strings.of([merges.tokens[token] for token in doubtful]), merges.byte_ids)
+    return _merge_blocks(plan, symbols) is not None

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from superexp._kernels.interning import Interner, padded
-from superexp._kernels.jit import Array, i64, kernel, unsigned
+from superexp._kernels.jit import Array, i64, kernel, prefetch, unsigned
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR
 
-_MOST_PIECES, _MOST_BYTES = 1 << 18, 1 << 22  # A cache that has learned more is dropped. It then holds about 25 MB.
+_MOST_PIECES, _MOST_BYTES = 400_000, 8_000_000  # A cache that has learned more is dropped. It holds up to 50 MB.
+_LOOKAHEAD = 16  # Pieces.
 _COPIED = 4  # Few pieces have more ids. Copying that many whatever their number spares a branch.
 
 
@@ -31,6 +32,9 @@ def _look_up(
     for text in range(len(texts)):
         end = texts[text]
         while cuts[unsigned(piece)] < end:
+            if piece + 2 * _LOOKAHEAD < len(numbers):
+                prefetch(starts, i64(numbers[unsigned(piece + 2 * _LOOKAHEAD)]))
+                prefetch(cached, i64(starts[unsigned(numbers[unsigned(piece + _LOOKAHEAD)])]))
             number = i64(numbers[unsigned(piece)])
             first, last = i64(starts[unsigned(number)]), i64(starts[unsigned(number + 1)])
             for k in range(_COPIED):
@@ -45,8 +49,8 @@ def _look_up(
 class _Cache:
     """The piece with the number k has the ids `ids[starts[k]:starts[k + 1]]`."""
 
-    def __init__(self) -> None:
-        self.interner, self.ids, self.starts = Interner(1 << 10), np.zeros(_COPIED, np.int32), np.zeros(1, np.int32)
+    def __init__(self, pieces: int) -> None:
+        self.interner, self.ids, self.starts = Interner(pieces), np.zeros(_COPIED, np.int32), np.zeros(1, np.int32)
 
     def learn(self, pieces: Strings, encode: Callable[[Strings], Array], names: Array) -> Array:
         """Encode those of `pieces` that are new, and return the number of each."""
@@ -75,16 +79,18 @@ class CachingEncoder:
         self._fixed_encodings = np.array([(token, SEPARATOR) for token in (fixed or {}).values()], np.int32).ravel()
         self._idle: list[_Cache] = []
 
-    def _borrow(self) -> _Cache:
+    def _borrow(self, pieces: int) -> _Cache:
         try:
             return self._idle.pop()
         except IndexError:
-            (cache := _Cache()).learn(self._fixed, lambda _: self._fixed_encodings, self._names)
+            (cache := _Cache(min(pieces, _MOST_PIECES))).learn(
+                self._fixed, lambda _: self._fixed_encodings, self._names
+            )
             return cache
 
     def encode(self, pieces: Strings, texts: Array) -> tuple[Array, Array]:
         """The ids of non-empty `pieces`, and where among them the texts start whose bytes start at `texts`."""
-        cache = self._borrow()
+        cache = self._borrow(len(pieces))
         numbers = cache.learn(pieces, self._encode, self._names)
         ids, offsets = np.empty(len(pieces.data) + _COPIED, np.int32), np.empty(len(texts), np.int64)
         size = _look_up(cache.ids, cache.starts, numbers, pieces.offsets, texts, ids, offsets)

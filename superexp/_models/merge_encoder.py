@@ -1,14 +1,16 @@
 """Applies a merge list to normalised text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
 from superexp._kernels.apply_merges import Rules, apply_merges, merge_ranks
+from superexp._kernels.boundaries import boundaries_of, cut_at_boundaries
 from superexp._kernels.jit import Array
-from superexp._kernels.merge_buckets import merge_in_buckets, plan_of
+from superexp._kernels.merge_buckets import MergePlan, is_in_order, merge_in_buckets, plan_of
 from superexp._kernels.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, MergeList
 from superexp._kernels.piece_cache import CachingEncoder
 from superexp._kernels.strings import Strings
@@ -16,7 +18,8 @@ from superexp._kernels.symbols import SEPARATOR, lay_out, sequence_starts
 from superexp._models.model import Encoded
 from superexp._text.pretokenizers import PreTokenizer
 
-_RANKS_PER_BYTE = 16  # Visiting so many buckets takes about as long as buckets save on one byte.
+_FEWEST_BYTES_FOR_BUCKETS = 1 << 13  # Fewer do not repay a visit to every bucket.
+_FEWEST_EARLY_STEPS = 500  # Fewer leave too much of the merging for later to repay a pass of their own.
 
 
 def _hidden(symbols: Array) -> Array:
@@ -35,20 +38,50 @@ def without_separators(symbols: Array) -> Encoded:
     return Encoded(symbols[symbols != SEPARATOR], starts - np.arange(len(starts)))
 
 
+def _steps_inside_words(merges: MergeList) -> int:
+    """How many steps come before the first that joins a word to the space after it."""
+    spaced = np.array([(token[:1] == b" ", token[-1:].isspace()) for token in merges.tokens])
+    crosses = spaced[merges.steps[:, RIGHT], 0] & ~spaced[merges.steps[:, LEFT], 1]
+    return int(np.append(crosses, True).argmax())
+
+
+def _encoder_in_buckets(merges: MergeList) -> Callable[[Strings], Array] | None:
+    """A function from pieces to their tokens and separators. None if buckets cannot serve this list."""
+    if merges.deletes or not is_in_order(merges, plan := plan_of(merges)):
+        return None
+
+    def encode(plan: MergePlan, pieces: Strings) -> Array:
+        return merge_in_buckets(plan, lay_out(pieces, merges.byte_ids))
+
+    early = _steps_inside_words(merges)
+    if not _FEWEST_EARLY_STEPS <= early < len(merges.steps):
+        return partial(encode, plan)
+    # As far as SuperBPE's transition, long pieces fall apart into words, and those repeat.
+    boundaries = boundaries_of([merges.tokens[token] for token in merges.steps[:early, TOKEN].tolist()])
+    words = CachingEncoder(partial(encode, plan_of(merges, stop=early)), np.arange(len(merges.tokens), dtype=np.int32))
+    late = plan_of(merges, start=early)
+    return lambda pieces: merge_in_buckets(
+        late, with_separators(*words.encode(cut_at_boundaries(pieces, boundaries), pieces.offsets))
+    )
+
+
 class _PieceEncoder:
     """Applies ordinary merges and deletions, in the faster of two ways that give the same result."""
 
     def __init__(self, merges: MergeList) -> None:
-        self._merges, self._plan = merges, plan_of(merges)
-        self._least_for_buckets = len(merges.steps) // _RANKS_PER_BYTE
+        self._merges = merges
 
     @cached_property
     def _rules(self) -> Rules:
         return merge_ranks(self._merges)
 
+    @cached_property
+    def _in_buckets(self) -> Callable[[Strings], Array] | None:
+        return _encoder_in_buckets(self._merges)
+
     def __call__(self, pieces: Strings) -> Array:
-        if self._plan is not None and len(pieces.data) >= self._least_for_buckets:
-            return merge_in_buckets(self._plan, pieces)
+        if len(pieces.data) >= _FEWEST_BYTES_FOR_BUCKETS and self._in_buckets:
+            return self._in_buckets(pieces)
         return apply_merges(self._rules, lay_out(pieces, self._merges.byte_ids))
 
 
@@ -74,9 +107,10 @@ class MergeEncoder:
         self._supermerges = merge_ranks(replace(merges, steps=supermerges)) if len(supermerges) else None
         self._joins = np.isin(numbers, supermerges[:, [LEFT, RIGHT]])
         self._encode_pieces = _PieceEncoder(replace(merges, steps=merges.steps[~is_super]))
-        whole = np.array(whole, np.int64)
-        alone = self._encode_pieces(Strings.of([merges.tokens[token] for token in whole.tolist()]))
-        fixed = {merges.tokens[token]: token for token in whole[np.diff(sequence_starts(alone)) > 2].tolist()}
+        fixed = {merges.tokens[token]: int(token) for token in whole}
+        if fixed:  # The merges make most of them anyway.
+            sizes = np.diff(without_separators(self._encode_pieces(Strings.of(list(fixed)))).offsets)
+            fixed = dict(compress(fixed.items(), sizes > 1))
         self._pieces = CachingEncoder(self._encode_pieces, numbers if len(supermerges) else self._ids, fixed)
 
     def encode_ids(self, texts: Strings) -> Encoded:
