@@ -11,6 +11,8 @@ import superexp
 _WORK = """
 import warnings
 from superexp import BPE, BoundlessBPE, SuperBPE, train
+from superexp._models import merge_encoder
+from superexp._text.pretokenizers import NAMED
 
 warnings.simplefilter("ignore")
 texts = ["It's the end of the day: 12345 aaaaa...\\r\\n\\n  of them<|endoftext|>中文 ň"] * 2
@@ -22,6 +24,11 @@ for algorithm in [
 ]:
     tokenizer = train(texts, algorithm, 300, pretokenizer="script_aware", threads=1)
     print(tokenizer.vocab[256:], tokenizer.encode_batch(texts))
+merge_encoder._FEWEST_BYTES_FOR_BUCKETS = merge_encoder._FEWEST_EARLY_STEPS = 0
+texts += ["a\\u200cb\\u200d \\n "]
+pattern = NAMED["cl100k"].with_joiners().pattern
+tokenizer = train(texts, SuperBPE(transition=265), 300, pretokenizer="regex", pattern=pattern, threads=1)
+print(tokenizer.vocab[256:], tokenizer.encode_batch(texts))
 """
 
 
@@ -34,7 +41,7 @@ def run(*arguments, **environment):
 
 def test_without_the_compiler():
     compiled = run("-c", _WORK)
-    assert len(compiled.splitlines()) == 9
+    assert len(compiled.splitlines()) == 10
     assert run("-c", _WORK, NUMBA_DISABLE_JIT="1") == compiled
 
 

@@ -24,7 +24,7 @@ from superexp._text.token_text import from_byte_level, to_byte_level
 class NativeModel(Model):
     """A kind of model supplies `tokens`, and says how a text becomes a sequence of their numbers."""
 
-    memory_per_byte: ClassVar[int] = 30
+    memory_per_byte: ClassVar[int] = 40
 
     ids: Array  # The public id of each of `tokens`; -1 for one that was deleted.
     added: tuple[AddedToken, ...]
