@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from superexp._runtime.errors import SuperexpWarning as SuperexpWarning
     from superexp._tracking.frame import runs as runs
     from superexp._train import train as train
-    from superexp._training.training import Algorithm as Algorithm
+    from superexp._training.algorithm import Algorithm as Algorithm
     from superexp._training.training import Training as Training
     from superexp.algorithms.baselines import Pretrained as Pretrained
     from superexp.algorithms.baselines import Unigram as Unigram
@@ -34,7 +34,7 @@ stop_quietly_if_command()
 
 # A name's module is imported when the name is first used, so that a command starts at once.
 _MODULES = {
-    "Algorithm": "_training.training",
+    "Algorithm": "_training.algorithm",
     "BPE": "algorithms.bpe",
     "BoundlessBPE": "algorithms.boundlessbpe",
     "Extend": "algorithms.extend",

@@ -11,9 +11,10 @@ from superexp._runtime.errors import SuperexpError
 from superexp._runtime.memory import default_limit
 from superexp._runtime.parallel import all_cores
 from superexp._text.normalizers import NormalizerSetting
+from superexp._training.algorithm import Algorithm
 from superexp._training.resources import Resources
 from superexp._training.settings import TrainingSettings
-from superexp._training.training import Algorithm, Training
+from superexp._training.training import Training
 from superexp.algorithms.baselines import Unigram, WordPiece
 from superexp.algorithms.boundlessbpe import BoundlessBPE
 from superexp.algorithms.bpe import BPE

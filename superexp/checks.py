@@ -16,7 +16,7 @@ from superexp._models.loading import load
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpWarning
 from superexp._train import train
-from superexp._training.training import Algorithm
+from superexp._training.algorithm import Algorithm
 
 __all__ = ["check_algorithm"]
 

@@ -8,11 +8,12 @@ from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.settings import ByteCount, Number, Pattern, Positive, TokenCount
 from superexp._text.pretokenizers import PAPER, STANDARD, UNCUT, PreTokenizer, joins_digits
 from superexp._text.token_text import to_byte_level
+from superexp._training.algorithm import Algorithm
 from superexp._training.chunks import LONGEST_CHUNK, LengthCuts, WhitespaceCuts
 from superexp._training.counts import Counts
 from superexp._training.merges import Guards, Merges, Step
 from superexp._training.paths import Candidates, Paths
-from superexp._training.training import ANY_LETTER, Algorithm, Training
+from superexp._training.training import ANY_LETTER, Training
 
 __all__ = [
     "ANY_LETTER",

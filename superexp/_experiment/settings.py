@@ -18,8 +18,8 @@ from superexp._runtime.errors import SuperexpError, one_line
 from superexp._runtime.settings import ByteCount, Number, Settings
 from superexp._tracking.location import DEFAULT_EXPERIMENT, Location
 from superexp._tracking.store import as_key
+from superexp._training.algorithm import Algorithm
 from superexp._training.settings import TrainingSettings
-from superexp._training.training import Algorithm
 
 _Elsewhere = PathText | dict[str, Any]  # A path, or the settings of a source.
 # Settings that runs of the first release lack, with the values that mean the same. Left out, old and new runs compare.

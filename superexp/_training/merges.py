@@ -9,7 +9,9 @@ import numpy as np
 
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import MergeList
-from superexp._kernels.merger import TooLong
+from superexp._kernels.merger import Convention, MergeRule, TooLong
+from superexp._kernels.vocabulary import UNLIMITED
+from superexp._kernels.vocabulary import Guards as KernelGuards
 from superexp._models.merges import check_steps
 from superexp._runtime.errors import SuperexpError
 from superexp._text.pretokenizers import PreTokenizer
@@ -43,6 +45,26 @@ class Guards:
             or (self.colon_guard and b": " in token)
             or (not self.cross_lines and re.search(rb"[\r\n][^\r\n]", token))
         )
+
+
+def merge_rule(
+    guards: Guards,
+    min_count: int,
+    convention: Convention,
+    tau: float | None = None,
+    deletion: Literal["bytes", "pair"] = "bytes",
+) -> MergeRule:
+    """An algorithm's arguments, in the form and the types that the engine takes."""
+    if convention not in ("huggingface", "boundless") or deletion not in ("bytes", "pair"):
+        raise SuperexpError("convention must be 'huggingface' or 'boundless', and deletion 'bytes' or 'pair'")
+    limits = (int(limit or UNLIMITED) for limit in (guards.max_token_bytes, guards.max_words))
+    return MergeRule(
+        convention=convention,
+        min_count=max(1, int(min_count)),
+        guards=KernelGuards(*limits, bool(guards.colon_guard), bool(guards.cross_lines)),
+        tau=float(tau) if tau is not None and tau <= 1 else None,
+        deletion=deletion,
+    )
 
 
 class Step(NamedTuple):

@@ -1,35 +1,31 @@
-"""What an algorithm is, and the stages that it is given to work with."""
+"""The stages that an algorithm is given to work with."""
 
 import numbers
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import tokenizers
 
 from superexp._corpus.text import Text
-from superexp._kernels.merger import Convention, MergeRule, TooLong
-from superexp._kernels.vocabulary import UNLIMITED
-from superexp._kernels.vocabulary import Guards as KernelGuards
+from superexp._kernels.merger import Convention, TooLong
 from superexp._models.merges import MergeModel
 from superexp._models.model import MAX_VOCAB, AddedToken
 from superexp._models.roles import Roles
 from superexp._models.shortest_path import BYTES, ShortestPathModel, costs_of
 from superexp._models.tokenizer import Tokenizer
 from superexp._runtime.errors import SuperexpError, warn
-from superexp._runtime.settings import Settings
 from superexp._text.normalizers import Normalizer
 from superexp._text.pretokenizers import UNCUT, PreTokenizer
 from superexp._text.segments import Segmenter
 from superexp._text.token_text import from_byte_level
 from superexp._training import merging
 from superexp._training.adoption import adopt
+from superexp._training.algorithm import Algorithm
 from superexp._training.chunks import ChunkLengths, Chunks, RandomCuts
 from superexp._training.counts import Counts, GivenPieces
 from superexp._training.inheritance import Base, FirstStage, KeptEncoding
-from superexp._training.merges import Guards, Merges, Step
+from superexp._training.merges import Guards, Merges, Step, merge_rule
 from superexp._training.paths import Candidates, PathFinder, Paths, usable_tokens
 from superexp._training.pretokens import Pretokens, Splitter
 from superexp._training.resources import Resources, Stage
@@ -47,30 +43,6 @@ class TrainingResult(NamedTuple):
     texts: dict[str, Text]  # By stage: "train", and any stage that had text of its own.
     chunk_lengths: ChunkLengths | None
     base: Tokenizer | None  # The tokenizer that it went on from.
-
-
-class Algorithm(Settings, ABC):
-    """A way to train a tokenizer. Its annotated attributes are its settings, `algo.<name>` on the command line."""
-
-    _section: ClassVar[str] = "algo."
-    learns_from_text: ClassVar[bool] = True  # If not, a run logs no training and does not expect `vocab` tokens.
-
-    @abstractmethod
-    def train(self, training: "Training") -> Tokenizer | tokenizers.Tokenizer:
-        """Train with the stages of `training`.
-
-        A `tokenizers.Tokenizer` is given the run's normaliser and special tokens, and is cut down to `vocab`.
-        """
-
-    def check_vocab(self, vocab: int) -> None:
-        """Raise SuperexpError if the settings do not fit a vocabulary of `vocab`. It is called before text is read."""
-
-    def depends_on(self, training: "Training") -> Iterable[Tokenizer | Counts | Path]:
-        """What the result depends on besides the settings, the run's text and the code.
-
-        A sweep skips a job that it has run before only if these tokenizers, counts and files are the same.
-        """
-        return ()
 
 
 class Training:
@@ -224,7 +196,7 @@ class Training:
             tau: Delete a token when a merge uses up this share of it (PickyBPE). Only without `start`.
             deletion: What a deleted token becomes: its "bytes", or the "pair" that made it.
         """
-        size, rule = self.size if size is None else size, _rule(guards, min_count, convention, tau, deletion)
+        size, rule = self.size if size is None else size, merge_rule(guards, min_count, convention, tau, deletion)
         if start is not None and start.size >= size:
             return Merges(start.merge_list)
         if start is not None and (tau is not None or start.count("merge") < len(start.merge_list.steps)):
@@ -266,7 +238,7 @@ class Training:
             return iter(())
         self._note_text(counts)
         self._last_guards = guards
-        rule = _rule(guards, min_count, convention)
+        rule = merge_rule(guards, min_count, convention)
         if self._settings.pretokenizer.digits:  # Supermerges must not join the groups again.
             pattern = rf"\A(?![\s\S]*\p{{N}})(?=[\s\S]*?(?:{pattern}))"
         steps = merging.learn_supermerges(counts, start.merge_list, size, rule, self._reserved, pattern, on_too_long)
@@ -409,22 +381,3 @@ class Training:
     def require_memory(self, more_bytes: int, work: str) -> None:
         """Refuse the `work` of this name if `more_bytes` than are in use now would pass `memory_limit`."""
         self._resources.require(more_bytes, Stage(work))
-
-
-def _rule(
-    guards: Guards,
-    min_count: int,
-    convention: Convention,
-    tau: float | None = None,
-    deletion: Literal["bytes", "pair"] = "bytes",
-) -> MergeRule:
-    if convention not in ("huggingface", "boundless") or deletion not in ("bytes", "pair"):
-        raise SuperexpError("convention must be 'huggingface' or 'boundless', and deletion 'bytes' or 'pair'")
-    limits = (int(limit or UNLIMITED) for limit in (guards.max_token_bytes, guards.max_words))
-    return MergeRule(
-        convention=convention,
-        min_count=max(1, int(min_count)),
-        guards=KernelGuards(*limits, bool(guards.colon_guard), bool(guards.cross_lines)),
-        tau=float(tau) if tau is not None and tau <= 1 else None,
-        deletion=deletion,
-    )

@@ -26,15 +26,6 @@ from superexp.stages import (
 )
 
 
-def _with(steps: Iterable[Step], passed_over: TooLong | None, kind: Literal["merge", "supermerge"]) -> Iterator[Step]:
-    """The steps, with the one that was `passed_over` in its place."""
-    steps = iter(steps)
-    if not passed_over:
-        return steps
-    after, left, right, frequency = passed_over
-    return chain(islice(steps, after), [Step(kind, left, right, left + right, frequency)], steps)
-
-
 class BoundlessBPE(Algorithm):
     """BPE in which whole neighbouring pretokens may merge too, whenever they are the commoner pair.
 
@@ -71,16 +62,13 @@ class BoundlessBPE(Algorithm):
         steps = ordinary.steps
         if ordinary.size >= training.size and steps:  # Then no rarer supermerge could win a place.
             rule["min_count"] = min(step.frequency for step in steps if step.kind == "merge")
-        noted: list[TooLong] = []
-        rule |= {"size": ordinary.size + training.size, "pattern": self.merge_pattern, "on_too_long": noted.append}
+        too_long: list[TooLong] = []
+        rule |= {"size": ordinary.size + training.size, "pattern": self.merge_pattern, "on_too_long": too_long.append}
         supermerges, again = tee(training.learn_supermerges(words, start=ordinary, **rule))
         taken = list(self._compete(deque(steps), supermerges, training.size))
-        merges, too_long = Merges().followed_by(taken), next(iter(noted), None)
-        if ordinary.too_long or too_long:  # Such a step matters only if it would have won a place.
-            unlimited = deque(_with(steps, ordinary.too_long, "merge")), _with(again, too_long, "supermerge")
-            if list(self._compete(*unlimited, training.size)) != taken:
-                return replace(merges, too_long=ordinary.too_long or too_long)
-        return merges
+        return replace(
+            Merges().followed_by(taken), too_long=self._lost(taken, ordinary, again, too_long, training.size)
+        )
 
     def _compete(self, merges: deque[Step], supermerges: Iterator[Step], size: int) -> Iterator[Step]:
         """Take the commoner of the next supermerge and the next merge, with its deletions, until `size`."""
@@ -101,3 +89,21 @@ class BoundlessBPE(Algorithm):
                     yield merges.popleft()
             else:
                 return
+
+    def _lost(
+        self, taken: list[Step], ordinary: Merges, supermerges: Iterator[Step], too_long: list[TooLong], size: int
+    ) -> TooLong | None:
+        """A step that the limit on length passed over, if with it the competition would have ended otherwise."""
+        merge, supermerge = ordinary.too_long, next(iter(too_long), None)
+        if not (merge or supermerge):
+            return None
+        unlimited = deque(_put_back(merge, "merge", ordinary.steps)), _put_back(supermerge, "supermerge", supermerges)
+        return merge or supermerge if list(self._compete(*unlimited, size)) != taken else None
+
+
+def _put_back(lost: TooLong | None, kind: Literal["merge", "supermerge"], steps: Iterable[Step]) -> Iterator[Step]:
+    steps = iter(steps)
+    if not lost:
+        return steps
+    after, left, right, frequency = lost
+    return chain(islice(steps, after), [Step(kind, left, right, left + right, frequency)], steps)
