@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV := .venv
 RUN := $(VENV)/bin/python
 READY := $(VENV)/.ready
+EXTRAS := $(VENV)/.extras
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 TABLES := table-superbpe table-boundless table-speed table-chunking table-models
 TABLE_OPTIONS = --scale $(or $(SCALE),small) $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup run ui test lint tables $(TABLES) bench slurm-check gguf-check pins
+.PHONY: help setup run ui test test-oldest lint tables $(TABLES) bench slurm-check gguf-check pins
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
@@ -15,10 +16,15 @@ help: ## List these targets
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing into $(VENV), which takes a minute or two..."
 	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	@touch $@
+
+$(EXTRAS): $(READY)
+	@echo "Installing the extras, PyTorch among them, and the tools for development..."
 	$(INSTALL) --editable '.[dev]'
 	@touch $@
 
-setup: $(READY) ## Install everything into .venv; every other target does this when it must
+setup: $(EXTRAS) ## Install everything into .venv; every other target installs what it needs
 
 run: $(READY) ## Train SuperBPE at 128k on the built-in corpus; ARGS='...' for other settings
 	$(RUN) -m superexp $(or $(ARGS),algo=superbpe vocab=128k)
@@ -26,10 +32,13 @@ run: $(READY) ## Train SuperBPE at 128k on the built-in corpus; ARGS='...' for o
 ui: $(READY) ## Serve the MLflow UI on loopback
 	$(RUN) -m superexp.ui
 
-test: $(READY) ## Run the tests
+test: $(EXTRAS) ## Run the tests
 	$(RUN) -m pytest --numprocesses auto --dist loadscope
 
-lint: $(READY) ## Run ruff and mypy
+test-oldest: ## Install the oldest versions that pyproject.toml allows in a scratch environment, and test on them
+	$(PYTHON) -m benchmarks.oldest_check
+
+lint: $(EXTRAS) ## Run ruff and mypy
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
@@ -41,7 +50,7 @@ table-superbpe: ## Bytes per token against size and transition; tokens by number
 table-boundless: ## BoundlessBPE beside BPE, Unigram and WordPiece, with and without deletions
 table-speed: ## Training time and memory as the corpus grows
 table-chunking: ## Random chunking beside SuperBPE, over seeds and corpus sizes
-table-models: ## Small language models on five tokenizers, under equal text and equal compute; half an hour
+table-models: $(EXTRAS) ## Small language models on five tokenizers, under equal text and equal compute; half an hour
 $(TABLES): table-%: $(READY)
 	$(RUN) -m superexp.tables $* $(TABLE_OPTIONS)
 
@@ -49,14 +58,14 @@ bench: $(READY) ## Time training beside tokenizers, rustbpe and gigabpe; CORPUS=
 	$(INSTALL) --editable '.[bench]'
 	$(RUN) -m benchmarks $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
-slurm-check: $(READY) ## Run a sweep on a one-node Slurm and an MLflow server, both started on loopback (needs root)
+slurm-check: $(EXTRAS) ## Run a sweep on a one-node Slurm and an MLflow server, both started on loopback (needs root)
 	$(RUN) -m benchmarks.slurm_check
 
-gguf-check: $(READY) ## Test the GGUF export with llama.cpp; needs llama-tokenize on the PATH, as from conda-forge
+gguf-check: $(EXTRAS) ## Test the GGUF export with llama.cpp; needs llama-tokenize on the PATH, as from conda-forge
 	@command -v llama-tokenize > /dev/null || { echo "llama-tokenize is not on the PATH: see docs/training-stack.md"; exit 1; }
 	$(RUN) -m pytest tests/test_gguf.py
 
 pins: ## Pin the newest versions that pyproject.toml allows in constraints.txt
 	$(PYTHON) -m venv --clear $(VENV)
 	$(RUN) -m pip install --quiet --editable '.[dev,bench]'
-	$(RUN) -m pip freeze --exclude-editable > constraints.txt
+	$(RUN) -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
