@@ -87,6 +87,8 @@ def _export(asked: argparse.Namespace) -> None:
     for name, result in results.items():
         same = f"{result.documents - result.differing:,} of {result.documents:,} documents"
         out.print(printable(f"  the same ids for {same} ({format_bytes(result.bytes)}) in {name}"))
+    if conversion.caveat:
+        out.print(printable(f"Other text may still differ: {conversion.caveat}."))
 
 
 def _main() -> None:

@@ -59,6 +59,12 @@ def test_what_a_format_cannot_hold_is_refused(name, to, words, tmp_path, capsys)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("to", ["tiktoken", "gguf"])
+def test_a_shortest_path_model_is_refused(to, tmp_path, capsys):
+    assert export(superexp.train(TEXTS, algo="fewest_tokens", vocab=300), tmp_path, to) == 1
+    assert "Unigram model encodes in another way" in error_of(capsys)
+
+
 def test_a_difference_that_only_text_shows_is_refused_unless_allowed(tmp_path, capsys):
     """`qx` and `xz` are learned in that order, but have their ids in the other."""
     vocab = {letter: n for n, letter in enumerate(tokenizers.pre_tokenizers.ByteLevel.alphabet())}

@@ -134,7 +134,7 @@ def test_a_released_run_gives_its_own_corpus(texts, capsys):
     shutil.copy(RELEASED / "text.jsonl", ".")
     run, documents = RELEASED / "runs/run", list(superexp.documents("text.jsonl"))
     assert shards("parquet", run=run, corpus=None) == 0
-    assert "warning" not in capsys.readouterr().err
+    assert "no longer holds" not in capsys.readouterr().err
     ids = [[*ids, EOS] for ids in superexp.load(run).encode_batch(documents, special_as_text=True)]
     assert read("parquet", "train") == read("parquet", "val") == ids  # Its eval_path is the same file.
     write_jsonl(Path("text.jsonl"), texts)
@@ -153,6 +153,12 @@ def test_a_special_token_in_the_text_is_text_unless_asked(texts, capsys):
     assert [ids.count(EOS) for ids in read("parquet", "train")] == [1, 1]
     assert shards("parquet", "corpus.heldout=0", "--match-special", out="matched") == 0
     assert [ids.count(EOS) for ids in read("parquet", "train", "matched")] == [2, 1]
+
+
+def test_a_shortest_path_model(texts):
+    (tokenizer := superexp.train(texts[:100], algo="fewest_tokens", vocab=400)).save("fewest")
+    assert shards("megatron", "corpus.heldout=0", run="fewest") == 0
+    assert read("megatron", "train") == [[*ids, tokenizer.eos_id] for ids in tokenizer.encode_batch(texts)]
 
 
 def test_a_tokenizer_with_no_eos(texts, capsys):

@@ -50,7 +50,8 @@ class Cluster(ExitStack):
     @cached_property
     def _client(self) -> Any:
         dask, scheduler = self._dask, self._address
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its faults reach us as exceptions too.
+        for handler in logging.getLogger("distributed").handlers:
+            handler.setLevel(logging.CRITICAL)  # Its faults reach us as exceptions too.
         if scheduler == LOCAL:
             local = dask.LocalCluster(
                 n_workers=self._local_workers,
@@ -99,7 +100,9 @@ class Cluster(ExitStack):
                 yield worker.unpack(result)
         except self._dask.KilledWorker:
             raise self._fault("one task killed every worker that tried it; give the workers more memory") from None
-        except (CancelledError, OSError) as error:
+        except Exception as error:  # What a lost connection raises depends on the moment.
+            if client.status == "running" and not isinstance(error, CancelledError | OSError):
+                raise
             raise self._fault(f"the scheduler was lost: {one_line(error)}") from None
 
     def slices(self, text: Text, *, numbered: bool = False) -> list[Slice]:

@@ -14,3 +14,4 @@ class Conversion(NamedTuple):
     reader: str  # What `encode` runs on.
     cause: str  # Why the ids may differ, and the settings that would make them the same.
     known_faults: Sequence[str] = ()  # The same, for differences that are certain before any text is tried.
+    caveat: str = ""  # Where other text than was tried may still get other ids.

@@ -12,6 +12,7 @@ from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.extras import optional_module
 
 _FILE = "tokenizer.gguf"
+_REMEDY = "it cuts exactly as algo=bpe pretokenizer=gpt2 does, and nearly as cl100k and algo.stage2=paper do"
 
 
 def _add_tokens(writer: Any, kinds: Any, tokenizer: Tokenizer, bpe: ByteLevelBPE) -> None:
@@ -68,16 +69,15 @@ def convert(tokenizer: Tokenizer) -> Conversion:
     if not bpe.merges:
         raise SuperexpError("llama.cpp loads no vocabulary without merges; train with a larger vocab")
     imitation = llama_cpp.imitation(bpe, tokenizer.model.added, known)
+    ours = {token.text for token in tokenizer.model.added}
     flaws = [known.flaw] if known.flaw else []
-    flaws += [f"takes {token.text} for a special token" for token in set(imitation.added) - set(tokenizer.model.added)]
-    cause = (
-        f"with its pre-tokenizer {known.name}, llama.cpp {'; and '.join(sorted(flaws)) or 'reads this file otherwise'}; "
-        "algo=bpe pretokenizer=gpt2, with no base, is exact"
-    )
+    flaws += [f"takes {token.text} for a special token" for token in imitation.added if token.text not in ours]
+    difference = f"with its pre-tokenizer {known.name}, llama.cpp {'; and '.join(flaws) or 'reads this file otherwise'}"
     return Conversion(
         {_FILE: _content(tokenizer, bpe, known.name)},
         lambda documents: imitation.encode(documents).to_lists(),
         f"an imitation of llama.cpp's {known.name}",
-        cause,
+        f"{difference}; {_REMEDY}",
         bpe.known_faults,
+        difference if flaws else "",
     )
