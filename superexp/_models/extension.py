@@ -62,7 +62,7 @@ class Extension(MergeModel):
         ids = np.r_[list(base.ids.values()), [-1] * len(base.missing), base.size + np.arange(len(rows))]
         added, size = {token.text: token for token in base.added}, base.size + len(rows)
         for text in special_tokens:
-            added.setdefault(text, AddedToken(text, base.ids.get(text.encode(), size)))
+            added.setdefault(text, AddedToken(text, base.definition["model"]["vocab"].get(text, size)))
             size += added[text].id == size
         return cls(
             base=base,

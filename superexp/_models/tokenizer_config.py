@@ -140,10 +140,10 @@ class TokenizerConfig:
         implied: dict[str, str] = {}
         if self.has_own_class:
             for role, names in _USUAL_NAMES.items():
-                implied |= {role: name for name in reversed(names) if name in specials.values()}
-            implied |= {
-                f"{role}_token": marks[0] for role in ("cls", "sep") if (marks := (post_processor or {}).get(role))
-            }
+                if found := [name for name in names if name in specials.values()]:
+                    implied[role] = found[0]
+            marks = post_processor or {}
+            implied |= {f"{role}_token": marks[role][0] for role in ("cls", "sep") if role in marks}
             ids = _mapping_in(self._folder / _MODEL_CONFIG)
             numbers = {role: ids.get(f"{role}_id") for role in _MAIN_ROLES}
             implied |= {role: specials[k] for role, k in numbers.items() if type(k) is int and k in specials}
