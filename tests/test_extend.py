@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import bases
 import pytest
 import tokenizers
+from command_line import metrics_of, run, small_corpus
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from transformers import AutoTokenizer
@@ -146,6 +147,22 @@ def test_words_alone_can_be_extended_again(texts, folder, tmp_path):
 def test_no_token_is_learned_inside_a_word_that_the_base_takes_whole(folder):
     with pytest.warns(SuperexpWarning, match="stops at 603"):
         superexp.train([" Representatives."] * 9, Extend(base=str(folder)), 700)
+
+
+def test_a_special_token_with_the_bytes_of_an_old_token_gets_its_own_id(texts, folder):
+    tokenizer = superexp.train(texts, Extend(base=str(folder)), 620, special_tokens=[" the"])
+    assert (tokenizer.encode(" the"), tokenizer.vocab_size) == ([619], 620)
+
+
+def test_a_run_shows_its_base_before_and_after(folder, speeches, tmp_path):
+    (other := tmp_path / "other.txt").write_text(speeches[9][:3000].strip())
+    settings = ["algo=extend", f"algo.base={folder}", f"corpus.eval_sets={{other:{other}}}", "hydra.run.dir=run"]
+    shown = run(tmp_path, *small_corpus(tmp_path, speeches), *settings, "vocab=900").out
+    metrics, base = metrics_of(tmp_path / "run"), tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    assert metrics["other/base_eval_tokens"] == len(base.encode(other.read_text(), add_special_tokens=False))
+    assert metrics["base_bytes_per_token"] < metrics["bytes_per_token"]
+    assert (metrics["base_vocab_size"], metrics["export_agreement"]) == (603, 1)
+    assert f"{metrics['base_bytes_per_token']:.3f} to {metrics['bytes_per_token']:.3f}" in shown
 
 
 def test_offsets_a_pickle_and_new_special_tokens(texts, folder):

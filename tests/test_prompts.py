@@ -155,8 +155,8 @@ def test_new_rows_come_from_the_parts_and_old_rows_stay(extended, build, rows):
     if build is gpt2:
         assert head.weight is inputs
     else:
-        assert torch.equal(head.weight[token], head.weight[parts[0]])
-        assert head.bias[token] == head.bias[parts[0]]
+        assert torch.allclose(head.weight[token], head.weight[parts].mean(0))
+        assert torch.allclose(head.bias[token], head.bias[parts].mean())
 
 
 def test_rows_that_were_trained_since_are_not_set_again(extended, tmp_path):

@@ -28,9 +28,8 @@ def _parts_of_new_tokens(tokenizer: Tokenizer, first: int) -> dict[int, list[int
 def resize_embeddings(model: Any, tokenizer: Any, *, pad_to_multiple_of: int | None = None) -> None:
     """Grow a model's embeddings to an extended tokenizer, in place, and set each new row from the token's parts.
 
-    An input row is the mean of its parts' rows. An output row of its own, and a bias, are those of the first part. A
-    token without parts, such as a new special one, gets the mean of all old rows. The old rows do not change, and a
-    second call changes nothing.
+    A new row, tied or not, is the mean of its parts' rows, and so is a bias. A token without parts, such as a new
+    special one, gets the mean of all old rows. The old rows do not change, and a second call changes nothing.
 
     Args:
         model: A model of `transformers` that was trained with the tokenizer's base.
@@ -54,5 +53,5 @@ def resize_embeddings(model: Any, tokenizer: Any, *, pad_to_multiple_of: int | N
             table[first if first < size else rows :] = table[:first].mean(0, dtype=torch.float32)
             for token, old in parts.items():
                 if old:
-                    table[token] = table[old].mean(0, dtype=torch.float32) if table is inputs else table[old[0]]
+                    table[token] = table[old].mean(0, dtype=torch.float32)
     setattr(model.config, _ROWS_SET, max(first, size))
