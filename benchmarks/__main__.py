@@ -1,4 +1,4 @@
-"""Time superexp beside tokenizers, rustbpe and gigabpe, and write the ratios to runs/bench.md."""
+"""Time superexp beside other trainers and encoders, and write the ratios to runs/bench.md."""
 
 import argparse
 import platform
@@ -6,12 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from benchmarks.bench import Bench, Corpus
-from benchmarks.targets import PARTS, Comparison
+from benchmarks.make_large_corpus import NAME
+from benchmarks.targets import PARTS, Comparison, Corpora
 from benchmarks.workers import VOCAB
 from superexp._reports.table import Cell, Column, Table
 from superexp._runtime.atomic import write_text
@@ -19,22 +21,24 @@ from superexp._runtime.console import command, out, say
 from superexp._runtime.parallel import all_cores
 
 
-def _standard_corpora(folder: Path) -> list[Path | None]:
-    prose, large = folder / "prose.jsonl", folder / "mixed-1gb.jsonl"
-    if not large.exists():
-        if not all(map(shutil.which, ("apt-get", "dpkg", "micromamba"))):
+def _corpora(own: Path | None, folder: Path, scratch: Path) -> Corpora:
+    prose, large, huge = folder / "prose.jsonl", folder / "mixed-1gb.jsonl", folder / NAME
+    if own or not (large.exists() or all(map(shutil.which, ("apt-get", "dpkg", "micromamba")))):
+        if not own:
             say("Without apt-get, dpkg and micromamba to build the corpora, the small built-in one has to do.")
-            return [None, None]
+        return Corpora(corpus := Corpus(own, scratch), corpus, None)
+    if not large.exists():
         say(f"Building the corpora in {folder} from Debian's and conda-forge's packages, with 7 GB of scratch space...")
         subprocess.run([sys.executable, Path(__file__).with_name("make-corpora"), folder], check=True)
-    return [prose, large]
+    ready = partial(Corpus, scratch=scratch, is_ready=True)
+    return Corpora(ready(prose), ready(large), (ready(min(huge.iterdir())), ready(huge)) if huge.exists() else None)
 
 
 def _row(comparison: Comparison) -> list[Cell]:
     work, ours, against, theirs, target, memory = comparison
     ratio = ours.seconds / theirs.seconds
-    met = target is not None and ratio <= target and (memory is None or (ours.megabytes or 0) <= memory)
-    verdict = "" if target is None else "yes" if met else "NO"
+    met = ratio <= (target or ratio) and (memory is None or (ours.megabytes or 0) <= memory)
+    verdict = "" if target is None and memory is None else "yes" if met else "NO"
     return [work, ours.seconds, against, theirs.seconds, ratio, target, ours.megabytes, memory, verdict]
 
 
@@ -44,28 +48,28 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, default=Path("data"), metavar="DIR", help="where the standard corpora are, or go"
     )
-    parser.add_argument(
-        "--only", nargs="+", choices=PARTS, default=list(PARTS), help="these parts; all take 25 minutes"
-    )
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="these parts")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep measurements here, and reuse those that are")
+    parser.add_argument("--tokenizers-1", type=Path, metavar="DIR", help="a folder with tokenizers 1.0 installed")
     asked = parser.parse_args()
-    with command(), tempfile.TemporaryDirectory() as folder:
-        paths = [asked.corpus] * 2 if asked.corpus else _standard_corpora(asked.data)
-        corpora, bench = {path: Corpus(path, Path(folder)) for path in paths}, Bench(Path(folder))
+    with command(), tempfile.TemporaryDirectory() as temporary:
+        (scratch := Path(asked.keep or temporary).resolve()).mkdir(parents=True, exist_ok=True)
+        corpora, bench = _corpora(asked.corpus, asked.data, scratch), Bench(scratch, asked.tokenizers_1)
         bench.warm_up()
-        rows = [
-            _row(found) for part in asked.only for found in PARTS[part](bench, corpora[paths[0]], corpora[paths[1]])
-        ]
+        rows = [_row(found) for part in asked.only for found in PARTS[part](bench, corpora)]
     columns = [
         Column("work"),
-        Column("seconds", ".1f"),
+        Column("seconds", ".3g"),
         Column("against"),
-        Column("its seconds", ".1f"),
+        Column("its seconds", ".3g"),
         Column("ratio", ".3g"),
     ]
     columns += [Column("target", "g"), Column("peak MB", ",.0f"), Column("target MB", ",.0f"), Column("met")]
     memory = psutil.virtual_memory().total / 2**30
     machine = f"{all_cores()} cores, {memory:.0f} GiB, {platform.machine()}, Python {platform.python_version()}."
-    table = Table(f"Speed at a vocabulary of {VOCAB:,}", columns, rows, [machine])
+    table = Table(
+        "Speed", columns, rows, [machine, f"The vocabulary is {VOCAB:,} unless a row says so, and 32,000 in encoding."]
+    )
     write_text(Path("runs/bench.md"), table.markdown())
     out.print(table.text())
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from statistics import median
@@ -16,34 +17,46 @@ from superexp._corpus.heldout import Split
 from superexp._corpus.sources import source_of
 from superexp._corpus.text import Text
 from superexp._papers.plan import quoted
+from superexp._runtime.atomic import atomic_write, write_text
+from superexp._runtime.cache import digest
 from superexp._runtime.console import say
+
+TOKENIZERS_1 = "tokenizers 1.0"
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float | None = None
     folder: str = ""  # Of the run, if it was ours.
+    ids: str = ""  # A digest of what an encoder gave, unless it refused the tokenizer.
 
 
 class Corpus:
-    """Any text that superexp reads, copied into the forms that the peers read best."""
+    """Any text that superexp reads, in the forms that the peers read best. `is_ready` means JSON Lines of "text"."""
 
-    def __init__(self, path: Path | None, scratch: Path) -> None:
-        self.name, self._scratch = path.name.split(".")[0] if path else "sotu", scratch
-        self._text = Text.of_source(source_of({"path": path} if path else {"kind": "sotu"}), Split(), 0, "--corpus")
+    def __init__(self, path: Path | None, scratch: Path, *, is_ready: bool = False) -> None:
+        self.name, self._ready = path.name.split(".")[0] if path else "sotu", path if is_ready else None
+        self._source = source_of({"path": path} if path else {"kind": "sotu"})
+        self._copies = scratch / f"{self.name}-{digest(path and path.resolve())[:8]}"
+
+    @cached_property
+    def _text(self) -> Text:
+        return Text.of_source(self._source, Split(), 0, "--corpus")
 
     @cached_property
     def json_lines(self) -> str:
-        with (copy := self._scratch / f"{self.name}.jsonl").open("w", encoding="utf-8") as file:
-            for batch in self._text:
-                file.writelines(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in batch.to_texts())
-        return str(copy)
+        if not (path := self._ready or self._copies.with_suffix(".jsonl")).exists():
+            with atomic_write(path) as draft, draft.open("w", encoding="utf-8") as file:
+                for batch in self._text:
+                    file.writelines(json.dumps({"text": text}, ensure_ascii=False) + "\n" for text in batch.to_texts())
+        return str(path.resolve())
 
     @cached_property
     def plain_text(self) -> str:
-        with (copy := self._scratch / f"{self.name}.txt").open("wb") as file:
-            file.writelines(batch.data.data for batch in self._text)
-        return str(copy)
+        if not (path := self._copies.with_suffix(".txt")).exists():
+            with atomic_write(path) as draft, draft.open("wb") as file:
+                file.writelines(batch.data.data for batch in self._text)
+        return str(path)
 
     @property
     def bytes(self) -> int:
@@ -56,15 +69,19 @@ class Corpus:
 
 def _read_ahead(*paths: str) -> None:
     """So that every tool finds its text in the system's file cache, and no disk is timed."""
-    for path in filter(Path.is_file, map(Path, paths)):
+    for path in filter(Path.is_file, (file for given in map(Path, paths) for file in (given, *given.glob("*")))):
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
 
 
 class Bench:
-    def __init__(self, scratch: Path) -> None:
-        self._scratch, self._costs = scratch, dict[tuple[str, ...], Cost]()
+    """What `scratch` holds already is not measured again. `tokenizers_1` is a folder with that release installed."""
+
+    def __init__(self, scratch: Path, tokenizers_1: Path | None) -> None:
+        self._scratch, self._record, self.tokenizers_1 = scratch, scratch / "costs.json", tokenizers_1
+        recorded = json.loads(self._record.read_bytes()) if self._record.exists() else {}
+        self._costs = {key: Cost(*cost) for key, cost in recorded.items()}
 
     def python(self, *arguments: str, **environment: str) -> str:
         """With no corpus in the cache."""
@@ -81,28 +98,41 @@ class Bench:
             sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
         return done.stdout
 
-    def _keep(self, key: tuple[str, ...], cost: Cost) -> None:
-        self._costs[key] = cost
-        say(f"{cost.seconds:7.2f} s {cost.megabytes or 0:6.0f} MB  {' '.join(key).replace(f'{self._scratch}/', '')}")
+    def once(self, key: str, measure: Callable[[], Cost]) -> Cost:
+        if key not in self._costs:
+            cost = self._costs[key] = measure()
+            write_text(self._record, json.dumps(self._costs, indent=1))
+            say(f"{cost.seconds:7.2f} s {cost.megabytes or 0:6.0f} MB  {key.replace(f'{self._scratch}/', '')}")
+        return self._costs[key]
+
+    def _module(self, module: str, *arguments: str, **environment: str) -> Cost:
+        _read_ahead(*arguments[1:])
+        return Cost(**json.loads(self.python("-m", module, *arguments, **environment).splitlines()[-1]))
 
     def worker(self, *arguments: str) -> Cost:
-        if arguments not in self._costs:
-            _read_ahead(*arguments)
-            self._keep(
-                arguments, Cost(*json.loads(self.python("-m", "benchmarks.workers", *arguments).splitlines()[-1]))
-            )
-        return self._costs[arguments]
+        return self.once(" ".join(arguments), lambda: self._module("benchmarks.workers", *arguments))
 
-    def superexp(self, corpus: Corpus, algo: str, *overrides: str) -> Cost:
+    def encoder(self, name: str, run: Cost, corpus: Corpus | None) -> Cost:
+        """With the tokenizer of `run`. Without a corpus, many calls on one short text."""
+        arguments = f"{run.folder}/tokenizer", *([corpus.json_lines] if corpus else [])
+        path = {"PYTHONPATH": str(self.tokenizers_1)} if name == TOKENIZERS_1 else {}
+        module = name.partition(" ")[0]
+        return self.once(
+            " ".join([name, *arguments]), lambda: self._module("benchmarks.encoders", module, *arguments, **path)
+        )
+
+    def superexp(self, corpus: Corpus, algo: str, *overrides: str, vocab: int = VOCAB) -> Cost:
         """It trains on all of the text, as the peers do."""
-        key = f"algo={algo}", f"corpus.path={quoted(corpus.json_lines)}", *overrides
-        if key not in self._costs:
-            folder = self._scratch / f"run-{len(self._costs)}"
+        key = f"algo={algo}", f"vocab={vocab}", f"corpus.path={quoted(corpus.json_lines)}", *overrides
+
+        def train() -> Cost:
+            shutil.rmtree(folder := self._scratch / f"{algo}-{digest(key)[:8]}", ignore_errors=True)
             _read_ahead(corpus.json_lines)
-            self.command("corpus=files", "corpus.heldout=0", f"vocab={VOCAB}", f"hydra.run.dir={quoted(folder)}", *key)
+            self.command("corpus=files", "corpus.heldout=0", f"hydra.run.dir={quoted(folder)}", *key)
             metrics = json.loads((folder / "metrics.json").read_bytes())
-            self._keep(key, Cost(metrics["train_seconds"], metrics["peak_memory_mb"], str(folder)))
-        return self._costs[key]
+            return Cost(metrics["train_seconds"], metrics["peak_memory_mb"], str(folder))
+
+        return self.once(" ".join(key), train)
 
     def command(self, *overrides: str, store: str = "runs", **environment: str) -> float:
         return self.seconds("-m", "superexp", f"runs_dir={quoted(self._scratch / store)}", *overrides, **environment)
@@ -112,11 +142,14 @@ class Bench:
         self.python(*arguments, **environment)
         return time.perf_counter() - start
 
-    def imports(self) -> Cost:
-        return Cost(median(self.seconds("-c", "import mlflow, numba, hydra, matplotlib.pyplot") for _ in range(5)))
+    def median_of(self, key: str, times: int, seconds: Callable[[int], float]) -> Cost:
+        return self.once(key, lambda: Cost(median(map(seconds, range(times)))))
 
     def warm_up(self) -> None:
-        """Fill the compile cache."""
-        self.command(
-            "-m", "algo=superbpe,boundlessbpe,random_chunk,random_whitespace", "vocab=1k", "corpus.max_bytes=1MB"
-        )
+        """Fill the compile cache: with the kernels of training and encoding, and then with those of a whole run."""
+
+        def compile_all() -> Cost:
+            cost = self._module("benchmarks.workers", "warm_up", Corpus(None, self._scratch).json_lines)
+            return Cost(cost.seconds + self.command("vocab=1k", "corpus.max_bytes=1MB"))
+
+        self.once("warming up", compile_all)

@@ -3,27 +3,25 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import tokenizers
 from tokenizers import models, pre_tokenizers, trainers
 
 import superexp
+from benchmarks.encoders import SHORT_TEXT, documents, encode
 from superexp._corpus.batches import batches_of
 from superexp._runtime.memory import PeakMemory
 from superexp._runtime.parallel import all_cores
 from superexp._text.pretokenizers import NAMED
+from superexp._training import rounds
 
 VOCAB = 131_072
-_DOCUMENTS_A_CALL = 4000
-
-
-def _documents(corpus: str) -> Iterator[str]:
-    with Path(corpus).open("rb") as lines:
-        yield from (json.loads(line)["text"] for line in lines)
+ALGORITHMS = ("bpe", "superbpe", "boundlessbpe", "random_chunk", "random_whitespace", "fewest_tokens")
 
 
 def _timed(work: Callable[[], object]) -> float:
@@ -45,16 +43,16 @@ def _tokenizers_bpe(texts: Iterable[str], pretokenizer: str, **options: int) -> 
 
 
 def train_tokenizers(corpus: str, pretokenizer: str) -> float:
-    return _tokenizers_bpe(_documents(corpus), pretokenizer)
+    return _tokenizers_bpe(documents(corpus), pretokenizer)
 
 
 def train_tokenizers_on_chunks(corpus: str) -> float:
     """The very chunks that `random_chunk` draws. They are cut before the clock starts."""
     chunks, first = [], 0
-    for documents in batches_of(_documents(corpus)):
-        places = np.column_stack([first + np.arange(len(documents)), np.zeros(len(documents), np.int64)])
-        chunks += superexp.RandomChunk().cuts().cut(documents, 0, places)[0].to_texts()
-        first += len(documents)
+    for batch in batches_of(documents(corpus)):
+        places = np.column_stack([first + np.arange(len(batch)), np.zeros(len(batch), np.int64)])
+        chunks += superexp.RandomChunk().cuts().cut(batch, 0, places)[0].to_texts()
+        first += len(batch)
     return _tokenizers_bpe(chunks, "none", max_token_length=31)  # Its limit is exclusive.
 
 
@@ -62,7 +60,7 @@ def train_rustbpe(corpus: str) -> float:
     import rustbpe
 
     return _timed(
-        lambda: rustbpe.Tokenizer().train_from_iterator(_documents(corpus), VOCAB, pattern=NAMED["o200k"].pattern)
+        lambda: rustbpe.Tokenizer().train_from_iterator(documents(corpus), VOCAB, pattern=NAMED["o200k"].pattern)
     )
 
 
@@ -74,24 +72,22 @@ def train_gigabpe(plain_text: str) -> float:
     )
 
 
-def _encoding(encode: Callable[[list[str]], object], corpus: str, most: int | None = None) -> float:
-    """Loading the model and reading the text are not timed."""
-    documents, seconds = islice(_documents(corpus), most), 0.0
-    encode(["Loaded, and ready."])
-    while texts := list(islice(documents, _DOCUMENTS_A_CALL)):
-        seconds += _timed(lambda: encode(texts))
-    return seconds
+def encode_part(folder: str, corpus: str, most: str) -> float:
+    return float(encode("superexp", Path(folder), corpus, int(most))["seconds"])
 
 
-def encode_superexp(folder: str, corpus: str, most: str = "") -> float:
-    return _encoding(superexp.load(folder).encode_batch, corpus, int(most) if most else None)
-
-
-def encode_tokenizers(folder: str, corpus: str) -> float:
-    return _encoding(tokenizers.Tokenizer.from_file(f"{folder}/tokenizer/tokenizer.json").encode_batch_fast, corpus)
+def warm_up(corpus: str) -> float:
+    """Compile every kernel, with those that only a large text reaches."""
+    texts, start = list(islice(documents(corpus), 20)), time.perf_counter()
+    with patch.multiple(rounds, _SMALL_TEXT=0, _LARGE_TEXT=0):
+        for algo in (*ALGORITHMS, superexp.BoundlessBPE(tau=0.9)):
+            tokenizer = superexp.train(texts, algo, 2000)
+            tokenizer.encode_arrays(texts)
+            tokenizer.encode(SHORT_TEXT)
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":
     with PeakMemory() as memory:
         taken = globals()[sys.argv[1]](*sys.argv[2:])
-    print(json.dumps([taken, memory.bytes / 1e6]))
+    print(json.dumps({"seconds": taken, "megabytes": memory.bytes / 1e6}))

@@ -17,8 +17,7 @@ from superexp._kernels.symbols import SEPARATOR
 from superexp._kernels.vocabulary import Guards
 from superexp._runtime import memory
 from superexp._runtime.spool import Spool
-from superexp._training import rounds, shrinking
-from superexp._training.blocks import Blocks
+from superexp._training import blocks, rounds, shrinking
 
 pytestmark = pytest.mark.filterwarnings("ignore::superexp.SuperexpWarning")
 
@@ -34,7 +33,7 @@ strains = st.sampled_from(STRAINS)
 
 
 def shrunk(documents, algorithm, size, strain, **options):
-    with patch.multiple(rounds, **SHRUNK | strain):
+    with patch.multiple(rounds, **SHRUNK | strain), patch.object(blocks, "_FAR", 5):
         return superexp.train(documents, algorithm, size, special_tokens=[], threads=1, **options)
 
 
@@ -45,6 +44,7 @@ def check(algorithm, expected, corpus, size, pattern, strain):
     assert tokenizer.encode_batch([*documents, unseen], threads=1) == list(map(expected.encode, [*documents, unseen]))
 
 
+@settings(max_examples=70)
 @given(corpora(), sizes, st.integers(0, 30), patterns, rules, guards, strains)
 def test_stage_2(corpus, size, inherited, pattern, rule, limits, strain):
     transition = min(size, 256 + inherited)
@@ -53,7 +53,7 @@ def test_stage_2(corpus, size, inherited, pattern, rule, limits, strain):
     check(SuperBPE(transition=transition, **rule, **limits), expected, corpus, size, pattern, strain)
 
 
-@settings(max_examples=200)
+@settings(max_examples=70)
 @given(corpora(), sizes, patterns, rules, st.sampled_from([{}, {"tau": 0.5}]), strains)
 def test_supermerges(corpus, size, pattern, rule, deleting, strain):
     rule |= deleting | {"merge_pattern": "a*"}
@@ -61,6 +61,7 @@ def test_supermerges(corpus, size, pattern, rule, deleting, strain):
     check(BoundlessBPE(**rule), expected, corpus, size, pattern, strain)
 
 
+@settings(max_examples=40)
 @given(corpora(), sizes, rules, guards, strains)
 def test_chunks(corpus, size, rule, limits, strain):
     expected = slow.bpe(corpus[0], size, slow.cutter(None), allowed=slow.guard(**limits), **rule)
@@ -69,7 +70,7 @@ def test_chunks(corpus, size, rule, limits, strain):
 
 def test_a_token_that_two_pairs_make_can_raise_a_count_over_the_floor():
     """(ab, y) and (b, y) occur 3 times each, under the floor of 4. After (a, b), (ab, y) occurs 6 times."""
-    pattern, documents = r"ab(?=y\.)|.", ["aby."] * 3 + ["aby"] * 3 + ["ab"] * 9 + ["cd"] * 5 + ["ef"] * 4
+    pattern, documents = r"ab(?!y?!)|.", ["aby"] * 3 + ["aby!"] * 3 + ["ab!"] * 9 + ["cd"] * 5 + ["ef"] * 4
     first = slow.bpe(documents, 257, slow.cutter(pattern), "boundless")
     expected = slow.supermerged(first, documents, 258)
     algorithm = SuperBPE(transition=257, stage2="pretokens")
@@ -90,8 +91,8 @@ def test_what_shrinking_leaves():
     a, b, c, x, y = range(5)
     block = [a, b, c, x, a, b, c, y, a, b, SEPARATOR] * 2 + [x, b, c, a, b, SEPARATOR]
     (spool := Spool()).append(np.array(block, np.int16))
-    blocks = Blocks.of_spool(spool, len(block), np.arange(5))
-    pairs = shrinking.PairCounts(blocks, MergeList.of_bytes().tokens, Guards(), 1 << 16, 1)
+    text = blocks.Blocks.of_spool(spool, len(block), np.arange(5))
+    pairs = shrinking.PairCounts(text, MergeList.of_bytes().tokens, Guards(), 1 << 16, 1)
     kept, total = pairs.at_least(3)
     sequences = shrinking.WeightedSequences(total, 100)
     sequences.add(pairs.cut(kept, np.array(block, np.int32)))

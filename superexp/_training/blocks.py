@@ -3,18 +3,76 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from superexp._kernels.apply_merges import apply_merges, merge_ranks
-from superexp._kernels.jit import Array
+from superexp._kernels.jit import Array, i64, kernel, unsigned
 from superexp._kernels.merge_list import TOKEN, MergeList
+from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR, Sequences, drop_lone_symbols
 from superexp._runtime.parallel import ordered_map
 from superexp._runtime.spool import Spool
 
 _Result = TypeVar("_Result")
+_COPIED = 4
+_FAR = (1 << 16) - 1
+
+
+@kernel
+def _symbols_in(stream: Array, starts: Array) -> int:
+    size = 0
+    for k in range(len(stream)):
+        size += starts[unsigned(stream[k] + 1)] - starts[unsigned(stream[k])]
+    return size
+
+
+@kernel
+def _spell(stream: Array, is_last: Array, symbols: Array, starts: Array, block: Array) -> int:
+    """Few pieces have more than `_COPIED` symbols. Copying that many whatever the length spares a branch."""
+    size = opened = 0
+    for k in range(len(stream)):
+        first = i64(starts[unsigned(stream[k])])
+        length = i64(starts[unsigned(stream[k] + 1)]) - first - 1
+        for place in range(_COPIED):
+            block[unsigned(size + place)] = symbols[unsigned(first + place)]
+        if length >= _COPIED:
+            for place in range(_COPIED, length + 1):
+                block[unsigned(size + place)] = symbols[unsigned(first + place)]
+        size += length
+        closes = -(i64(is_last[k]) | i64(length == 0))  # All bits, or none.
+        opened += (size + 1 - opened) & closes & -i64(size - opened > 1)
+        size += (opened - size) & closes
+    return size
+
+
+class Order(NamedTuple):
+    """The order of one batch's pieces, in little more than two bytes each."""
+
+    numbers: Array  # Of the batch's distinct pieces, among those of the whole text.
+    places: Array  # Of each piece among `numbers`, or else _FAR.
+    far_places: Array  # The places of those.
+    is_last: Array  # A bit for each piece: whether it ends its sequence.
+
+    @staticmethod
+    def of(distinct: int, places: Array, lasts: Array) -> "Order":
+        """For a batch on its own. `lasts` says where in `places` the sequences end."""
+        is_last = np.zeros(len(places), bool)
+        is_last[lasts] = True
+        narrow = np.minimum(places, _FAR).astype(np.uint16)
+        return Order(np.arange(distinct), narrow, places[places >= _FAR], np.packbits(is_last))
+
+    def block(self, by_piece: Strings) -> Array:
+        """The batch as symbols. `by_piece` holds the bytes of each piece's tokens and of a separator.
+
+        A piece without tokens ends its sequence. Sequences of one symbol hold no pair, and are left out.
+        """
+        own, stream = by_piece.take(self.numbers), self.places.astype(np.int32)
+        stream[self.places == _FAR] = self.far_places
+        symbols, starts = np.pad(own.data.view(np.int32), (0, _COPIED)), (own.offsets // 4).astype(np.int32)
+        block = np.empty(_symbols_in(stream, starts) + _COPIED, np.int32)
+        return block[: _spell(stream, np.unpackbits(self.is_last), symbols, starts, block)]
 
 
 @dataclass(frozen=True)

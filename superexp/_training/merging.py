@@ -87,11 +87,12 @@ def _eligible_tokens(counts: Pretokens, start: MergeList, pattern: str, min_coun
 def _runs(counts: Pretokens, start: MergeList, pattern: str, min_count: int) -> Blocks:
     """The text as its runs of pretokens that may join."""
     table, eligible = counts.ordered(), _eligible_tokens(counts, start, pattern, min_count)
-    symbols = np.column_stack([eligible, np.full_like(eligible, SEPARATOR)]).ravel()
+    joins = eligible != SEPARATOR
+    symbols = np.insert(np.full_like(eligible, SEPARATOR), np.flatnonzero(joins), eligible[joins])
     # A run has two or more words, and one separator.
-    in_runs = int(table.counts[eligible != SEPARATOR].sum()) * 3 // 2
+    in_runs = int(table.counts[joins].sum()) * 3 // 2
     total = min(int(table.counts.sum()) + table.sequence_count, in_runs)
-    return table.blocks(symbols, np.arange(0, len(symbols) + 1, 2), total)
+    return table.blocks(symbols, total)
 
 
 def learn_supermerges(

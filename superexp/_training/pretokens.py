@@ -14,12 +14,12 @@ from superexp._kernels.interning import Interner, distinct
 from superexp._kernels.jit import Array
 from superexp._kernels.merge_list import MergeList
 from superexp._kernels.strings import Strings
-from superexp._kernels.symbols import drop_lone_symbols, expand_pieces, last_pieces, sequence_starts
+from superexp._kernels.symbols import last_pieces, sequence_starts
 from superexp._runtime.cache import digest
 from superexp._runtime.spool import Spool
 from superexp._text.pretokenizers import PreTokenizer
 from superexp._text.segments import Segmenter
-from superexp._training.blocks import Blocks
+from superexp._training.blocks import Blocks, Order
 from superexp._training.counts import COUNTING, MERGING, Counts, encode_pieces
 from superexp._training.resources import Resources, Stage
 
@@ -53,41 +53,31 @@ class Splitter:
 
 
 class PieceTable:
-    """A text as its distinct pieces and their counts, and perhaps their order, which stays on disk.
-
-    The order of a batch is three arrays: the numbers of its own distinct pieces, a stream of places among those, and
-    where in that stream the sequences end.
-    """
+    """A text as its distinct pieces and their counts, and perhaps each batch's `Order`, which stays on disk."""
 
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
         self.sequence_count = int(spool[-4][0])
         self.pieces, self.counts = Strings(spool[-3], spool[-2]), spool[-1]
 
-    def blocks(self, symbols: Array, starts: Array, total: int) -> Blocks:
-        """The text with piece k replaced by `symbols[starts[k]:starts[k + 1]]`, which end with a separator.
+    def blocks(self, symbols: Array, total: int) -> Blocks:
+        """The text as at most `total` symbols. The result holds nothing in memory but while it is read.
 
-        That separator stays only where a sequence ends, and sequences of one symbol, which hold no pair, are left out.
-        At most `total` symbols may remain. The result holds nothing in memory but while it is read.
+        `symbols` has the tokens of each piece, and a separator. A piece without tokens ends its sequence.
         """
-        order, encodings = self._spool, Spool()
+        orders, encodings = self._spool, Spool()
         encodings.append(symbols)
-        encodings.append(symbols.itemsize * starts)
+        encodings.append(symbols.itemsize * sequence_starts(symbols))
 
         def makers() -> Iterator[Callable[[], Array]]:
             by_piece = Strings(encodings[0].view(np.uint8), encodings[1])
-            for first in range(0, len(order) - 4, 3):
-                yield partial(_expand, by_piece, order[first], order[first + 1], order[first + 2])
+            arrays = len(Order._fields)
+            for first in range(0, len(orders) - 4, arrays):
+                yield partial(Order(*(orders[first + k] for k in range(arrays))).block, by_piece)
 
         occurs = np.zeros(symbols.max(initial=0) + 2, bool)
         occurs[symbols] = True  # The last entry takes the separators.
         return Blocks(makers, total, np.flatnonzero(occurs[:-1]))
-
-
-def _expand(by_piece: Strings, numbers: Array, stream: Array, ends: Array) -> Array:
-    own = by_piece.take(numbers)
-    block = expand_pieces(stream, ends, own.data.view(np.int32), own.offsets // 4)
-    return block[: drop_lone_symbols(block)]
 
 
 class _Counted(NamedTuple):
@@ -96,7 +86,7 @@ class _Counted(NamedTuple):
     pieces: Strings
     counts: Array
     sequence_count: int
-    orders: list[tuple[Array, Array, Array]]  # As in `PieceTable`.
+    orders: list[Order]
 
 
 def _count_batch(splitter: Splitter, in_order: bool, _: int, documents: Strings) -> _Counted:
@@ -104,15 +94,14 @@ def _count_batch(splitter: Splitter, in_order: bool, _: int, documents: Strings)
     interner, stream = distinct(pieces)
     counted = _Counted(interner.strings, interner.counts, len(sequences), [])
     if in_order:
-        narrow = stream.astype(np.uint16) if len(interner) <= 1 << 16 else stream
-        counted.orders.append((np.arange(len(interner)), narrow, last_pieces(pieces, sequences)))
+        counted.orders.append(Order.of(len(interner), stream, last_pieces(pieces, sequences)))
     return counted
 
 
-def _add_to(interner: Interner, part: _Counted) -> list[tuple[Array, Array, Array]]:
+def _add_to(interner: Interner, part: _Counted) -> list[Order]:
     """Add the part's counts, and return its orders under the interner's numbers."""
     numbers = interner.add(part.pieces, part.counts)
-    return [(numbers[own], stream, ends) for own, stream, ends in part.orders]
+    return [order._replace(numbers=numbers[order.numbers]) for order in part.orders]
 
 
 def _add_counts(parts: Iterable[_Counted]) -> _Counted:
@@ -186,6 +175,5 @@ class Pretokens(Counts):
         table = count_pieces(resources, self.text, splitter, self._counting, in_order=True)
         resources.require(8 * len(table.pieces.data), self.stage)
         symbols = encode_pieces(resources, start.pruned(), table.pieces)
-        starts = sequence_starts(symbols)
-        total = int(table.counts @ (np.diff(starts) - 1)) + table.sequence_count
-        return table.blocks(symbols, starts, total)
+        total = int(table.counts @ (np.diff(sequence_starts(symbols)) - 1)) + table.sequence_count
+        return table.blocks(symbols, total)

@@ -46,18 +46,23 @@ def _add_one_to_each(counts: Array, counters: Array) -> None:
 
 
 @kernel
-def _cut(block: Array, counters: Array, kept: Array, symbols: Array, ends: Array, hashes: Array) -> int:
-    """Write the sequences that the `kept` pairs leave, where each ends, and its hash. Return how many there are."""
+def _look_up_bits(bits: Array, counters: Array) -> None:
+    for k in range(len(counters)):
+        counters[k] = i64(bits[unsigned(counters[k] >> 3)]) >> (counters[k] & 7) & 1
+
+
+@kernel
+def _cut(block: Array, joins_next: Array, symbols: Array, ends: Array, hashes: Array) -> int:
+    """Write the sequences of two or more symbols, where each ends, and its hash. Return how many there are."""
     size = sequences = joined = running = 0
     for k in range(len(block)):  # No step needs a branch.
-        counter = i64(counters[k])
-        joins = i64(kept[unsigned(counter >> 3)]) >> (counter & 7) & 1
-        running = (running * 1_000_003 + i64(block[k])) & (1 << 42) - 1
-        symbols[unsigned(size)], symbols[unsigned(size + 1)] = block[k], SEPARATOR
+        symbol, joins = i64(block[k]), i64(joins_next[k])
+        running = (running * 1_000_003 + symbol) & (1 << 42) - 1
+        symbols[unsigned(size)], symbols[unsigned(size + 1)] = symbol, SEPARATOR
         closes = joined & ~joins
         size += joins + 2 * closes
         ends[unsigned(sequences)], hashes[unsigned(sequences)] = size, running
-        sequences, running, joined = sequences + closes, running * joins, joins
+        sequences, running, joined = sequences + closes, running & -joins, joins
     for k in range(sequences):
         hashes[k] = scramble(hashes[k])
     return sequences
@@ -109,7 +114,8 @@ class PairCounts:
         """Cut `block` at each pair whose bit in `kept` is not set."""
         most = len(block) // 2 + 1
         symbols, ends, hashes = np.empty(3 * most, np.int32), np.empty(most, np.int32), np.empty(most, np.int64)
-        sequences = _cut(block, self._counters(block), kept, symbols, ends, hashes)
+        _look_up_bits(kept, joins_next := self._counters(block))
+        sequences = _cut(block, joins_next, symbols, ends, hashes)
         return Cut(symbols[: ends[sequences - 1] if sequences else 0], ends[:sequences], hashes[:sequences])
 
 
