@@ -28,7 +28,8 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float | None = None
     folder: str = ""  # Of the run, if it was ours.
-    ids: str = ""  # A digest of what an encoder gave, unless it refused the tokenizer.
+    ids: str = ""  # A digest of what an encoder gave,
+    refusal: str = ""  # or why it did not load the tokenizer.
 
 
 class Corpus:

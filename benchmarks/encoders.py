@@ -31,11 +31,20 @@ def documents(corpus: str) -> Iterator[str]:
         yield from (json.loads(line)["text"] for line in lines)
 
 
+class _RefusedError(Exception):
+    """A peer cannot load the tokenizer."""
+
+
 def _tokenizer(name: str, folder: Path) -> Any:
-    module, file = __import__(name), str(folder / "tokenizer.json")
+    module = __import__(name)
     if name == "superexp":
         return module.load(folder)
-    return module.Tokenizer(file) if name == "gigatoken" else module.Tokenizer.from_file(file)
+    load = module.Tokenizer if name == "gigatoken" else module.Tokenizer.from_file
+    try:
+        tokenizer = load(str(folder / "tokenizer.json"))
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer  # As `tokenizers` 1.0 needs.
+    except Exception as error:
+        raise _RefusedError(error) from error
 
 
 def _encoder(name: str, folder: Path) -> Encoder:
@@ -68,13 +77,7 @@ def encode(name: str, folder: Path, corpus: str, most: int | None = None) -> dic
     """The best of a few runs, if they are short. Each has a new encoder, which remembers no word of the text."""
     times: list[float] = []
     while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
-        try:
-            encoder = _encoder(name, folder)
-        except Exception:
-            if name == "superexp" or name not in sys.modules:
-                raise
-            return {"seconds": 0, "ids": ""}  # The peer refuses this tokenizer.
-        seconds, ids = _encode_once(encoder, islice(documents(corpus), most))
+        seconds, ids = _encode_once(_encoder(name, folder), islice(documents(corpus), most))
         times.append(seconds)
     return {"seconds": min(times), "ids": ids}
 
@@ -88,4 +91,7 @@ def encode_short(name: str, folder: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     name, folder, *corpus = sys.argv[1:]
-    print(json.dumps(encode(name, Path(folder), corpus[0]) if corpus else encode_short(name, Path(folder))))
+    try:
+        print(json.dumps(encode(name, Path(folder), corpus[0]) if corpus else encode_short(name, Path(folder))))
+    except _RefusedError as refusal:
+        print(json.dumps({"seconds": 0, "refusal": str(refusal)[:200]}))

@@ -86,7 +86,7 @@ def _encoded(
     if ours.ids == theirs.ids:
         yield Comparison(work, ours, peer, theirs, target)
     else:
-        say(f"No row for {work}: {peer} {'gives other ids' if theirs.ids else 'refuses the tokenizer'}.")
+        say(f"No row for {work}: {peer} {'gives other ids' if theirs.ids else f'says {theirs.refusal!r}'}.")
 
 
 def _encoding(bench: Bench, corpora: Corpora) -> Iterator[Comparison]:
