@@ -97,7 +97,9 @@ class Rounds:
         pairs = PairCounts(blocks, self.merges.tokens, self._rule.guards, counters, resources.threads)
         floor = max(self._rule.min_count, min(highest_floor, self._guess_floor(pairs.descending, early=early)))
         kept, total = pairs.at_least(floor)
-        resources.require(total, self._stage)  # For the table of sequences.
+        # The table of sequences takes under a byte a pair, and a block that is being cut 16 bytes a symbol.
+        in_flight = min(blocks.symbols, pairs.largest_block * (resources.threads + 1))
+        resources.require(total + 16 * in_flight, self._stage)
         sequences, seen = WeightedSequences(total, min(3 * blocks.symbols // 2, resources.memory_limit // 4)), 0
         for cut in blocks.map(partial(pairs.cut, kept), resources.threads):
             symbols, seen = sequences.symbols + len(cut.symbols), seen + len(cut.symbols) - 2 * len(cut.ends)

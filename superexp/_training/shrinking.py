@@ -91,9 +91,10 @@ class PairCounts:
         if not guards.cross_lines:
             ends_line, starts_break = (np.append(False, np.isin(byte, list(b"\r\n"))) for byte in (last, first))
             self._forbid(_AFTER_LINE_BREAK, ends_line, ~starts_break)
-        self._counts = np.zeros(counters + 1, np.uint32)
+        self._counts, self.largest_block = np.zeros(counters + 1, np.uint32), 0
         for found in blocks.map(self._counters, threads):
             _add_one_to_each(self._counts, found)
+            self.largest_block = max(self.largest_block, len(found))
         self._counts[_NEVER] = 0
         self.descending = np.sort(self._counts[self._counts > 0])[::-1]
 
