@@ -64,7 +64,8 @@ class Texts:
     def sets(self) -> dict[str, Iterable[Strings]]:
         """The further texts to measure on: the held-out part of each source of a mix, and the named sets."""
         sources = {} if self._instead else self.training.heldout_by_source()
-        return {as_key(name): list(rebatch([held])) for name, held in sources.items() if len(held)} | self._named
+        held_out = {as_key(name): list(rebatch([held])) for name, held in sources.items() if len(held)}
+        return {**held_out, **self._named}
 
     @property
     def fingerprints(self) -> dict[str, str]:

@@ -57,11 +57,11 @@ def merge_rule(
     """An algorithm's arguments, in the form and the types that the engine takes."""
     if convention not in ("huggingface", "boundless") or deletion not in ("bytes", "pair"):
         raise SuperexpError("convention must be 'huggingface' or 'boundless', and deletion 'bytes' or 'pair'")
-    limits = (int(limit or UNLIMITED) for limit in (guards.max_token_bytes, guards.max_words))
+    most_bytes, most_words = int(guards.max_token_bytes or UNLIMITED), int(guards.max_words or UNLIMITED)
     return MergeRule(
         convention=convention,
         min_count=max(1, int(min_count)),
-        guards=KernelGuards(*limits, bool(guards.colon_guard), bool(guards.cross_lines)),
+        guards=KernelGuards(most_bytes, most_words, bool(guards.colon_guard), bool(guards.cross_lines)),
         tau=float(tau) if tau is not None and tau <= 1 else None,
         deletion=deletion,
     )

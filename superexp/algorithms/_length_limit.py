@@ -6,7 +6,7 @@ quadratic time and memory.
 
 from typing import Literal
 
-from superexp.stages import Convention, Positive, warn
+from superexp.stages import Convention, Positive, TooLong, warn
 
 BOUNDLESS_LIMIT = 1024
 LengthLimit = Positive | Literal["auto"] | None
@@ -19,9 +19,9 @@ def length_limit(setting: LengthLimit, convention: Convention) -> int | None:
     return BOUNDLESS_LIMIT if convention == "boundless" else None
 
 
-def warn_if_limited(*stages: tuple[int | None, object]) -> None:
-    """Say so if the usual limit changed a result. Give each stage's limit, and its `too_long`."""
-    if any(limit == BOUNDLESS_LIMIT and too_long for limit, too_long in stages):
+def warn_if_limited(limit: int | None, too_long: TooLong | None) -> None:
+    """Say so if the usual limit changed the result, by passing over the pair `too_long`."""
+    if limit == BOUNDLESS_LIMIT and too_long:
         warn(
             f"long text repeats, and a token would have grown past algo.max_token_bytes={BOUNDLESS_LIMIT}; remove the "
             "copies, or set it to null for the authors' result, which can take quadratic time and memory"

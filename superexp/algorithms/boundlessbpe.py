@@ -49,7 +49,7 @@ class BoundlessBPE(Algorithm):
 
     def train(self, training: Training) -> Tokenizer:
         merges = self.learn(training, training.count(training.pretokenizer, keep_order=True))
-        warn_if_limited((length_limit(self.max_token_bytes, self.convention), merges.too_long))
+        warn_if_limited(length_limit(self.max_token_bytes, self.convention), merges.too_long)
         training.log("supermerges", merges.count("supermerge"))
         training.log("deletions", merges.count("delete_to_bytes", "delete_to_pair"))
         return training.finish(merges, training.pretokenizer)

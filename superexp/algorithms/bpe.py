@@ -23,5 +23,5 @@ class BPE(Algorithm):
         guards = Guards(max_token_bytes=length_limit(self.max_token_bytes, self.convention))
         words = training.count(training.pretokenizer, by_line=self.by_line)
         merges = training.learn_merges(words, guards=guards, min_count=self.min_count, convention=self.convention)
-        warn_if_limited((guards.max_token_bytes, merges.too_long))
+        warn_if_limited(guards.max_token_bytes, merges.too_long)
         return training.finish(merges, training.pretokenizer)

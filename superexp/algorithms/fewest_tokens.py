@@ -80,7 +80,9 @@ class FewestTokens(Algorithm):
     def _source(self) -> Algorithm:
         if isinstance(self.candidates, Algorithm):
             return self.candidates
-        settings = dict(self.candidates) if isinstance(self.candidates, Mapping) else {"name": self.candidates}
+        settings: dict[str, Any] = (
+            dict(self.candidates) if isinstance(self.candidates, Mapping) else {"name": self.candidates}
+        )
         name = str(settings.pop("name", "superbpe"))
         try:
             kind = _SOURCES.get(name) or resolve_name(name)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, TypeAdapter, model_validator
@@ -26,7 +26,6 @@ from superexp.stages import (
     SuperexpError,
     TokenCount,
     Tokenizer,
-    TooLong,
     Training,
     joins_digits,
     open_tokenizer,
@@ -83,25 +82,37 @@ class SuperBPE(Algorithm):
     merge_pattern: Pattern = ANY_LETTER
 
     def train(self, training: Training) -> Tokenizer:
-        if self._base:
-            words, subwords = None, training.inherit(self._base, name=str(self.base), first_merges=self.base_merges)
-        else:
-            words = training.count(training.pretokenizer, by_line=self.by_line, keep_order=self._uses_supermerges)
-            subwords = training.learn_merges(words, size=self._transition(training, words), **self._rule)
+        # Stage 1: plain BPE inside words, up to the transition.
+        words, subwords = self._stage_1(training)
+
+        # Stage 2: cut the text more loosely, and go on merging where stage 1 stopped.
         cuts = training.adjusted(self._stage_2_cuts(training.pretokenizer))
         phrases = self._count_stage_2(training, cuts, words)
         if self.stage2 == "pretokens":
-            too_long: list[TooLong] = []
-            rule = self._rule | {"pattern": self.merge_pattern, "on_too_long": too_long.append}
-            superwords = subwords.followed_by(training.learn_supermerges(phrases, start=subwords, **rule))
-            warn_if_limited((self._length_limit, subwords.too_long or too_long))
+            superwords = self._supermerge(training, phrases, subwords)
         else:
-            superwords = training.learn_merges(phrases, start=subwords, **self._rule | {"guards": self._guards})
-            warn_if_limited(
-                (self._length_limit, subwords.too_long), (self._guards.max_token_bytes, superwords.too_long)
-            )
+            superwords = training.learn_merges(phrases, start=subwords, **self._rule(self._guards))
+            warn_if_limited(self._guards.max_token_bytes, superwords.too_long)
+
         self._report(training, subwords, superwords, cuts)
         return training.finish(superwords, cuts)
+
+    def _stage_1(self, training: Training) -> tuple[Counts | None, Merges]:
+        """The words, unless a base takes the place of this stage, and the merges inside them."""
+        if self._base:
+            return None, training.inherit(self._base, name=str(self.base), first_merges=self.base_merges)
+        words = training.count(training.pretokenizer, by_line=self.by_line, keep_order=self._uses_supermerges)
+        subwords = training.learn_merges(words, size=self._transition(training, words), **self._rule())
+        warn_if_limited(self._length_limit, subwords.too_long)
+        return words, subwords
+
+    def _supermerge(self, training: Training, phrases: Counts, subwords: Merges) -> Merges:
+        """The stage 2 of Schmidt et al. 2026, which joins only whole pretokens."""
+        warning = partial(warn_if_limited, self._length_limit)
+        steps = training.learn_supermerges(
+            phrases, start=subwords, pattern=self.merge_pattern, on_too_long=warning, **self._rule()
+        )
+        return subwords.followed_by(steps)
 
     def _transition(self, training: Training, words: Counts) -> int:
         """With "auto", as many ordinary tokens as BoundlessBPE keeps (Schmidt et al. 2026)."""
@@ -114,7 +125,7 @@ class SuperBPE(Algorithm):
             max_token_bytes=self._length_limit,
         )
         merges = rival.learn(training, words)
-        warn_if_limited((self._length_limit, merges.too_long))
+        warn_if_limited(self._length_limit, merges.too_long)
         return 256 + merges.count("merge")
 
     def _fixed_transition(self, training: Training) -> int | None:
@@ -165,9 +176,9 @@ class SuperBPE(Algorithm):
         limit = length_limit(self.max_token_bytes, self._convention)
         return max(limit, BOUNDLESS_LIMIT) if limit and self._convention == "boundless" else None
 
-    @property
-    def _rule(self) -> dict[str, Any]:
-        guards = Guards(max_token_bytes=self._length_limit)
+    def _rule(self, guards: Guards | None = None) -> dict[str, Any]:
+        """How pairs are chosen. Unless there are `guards`, only the length of a token is limited."""
+        guards = guards or Guards(max_token_bytes=self._length_limit)
         return {"guards": guards, "min_count": self.min_count, "convention": self._convention}
 
     @property
