@@ -3,15 +3,16 @@ VENV := .venv
 RUN := $(VENV)/bin/python
 READY := $(VENV)/.ready
 EXTRAS := $(VENV)/.extras
+TOKENIZERS_1 := $(VENV)/tokenizers-1
 INSTALL := $(RUN) -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 TABLES := table-superbpe table-boundless table-speed table-chunking table-models
 TABLE_OPTIONS = --scale $(or $(SCALE),small) $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup run ui test test-oldest lint tables $(TABLES) bench slurm-check gguf-check pins
+.PHONY: help setup run ui test test-oldest lint tables $(TABLES) bench corpus-10gb slurm-check gguf-check pins
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-17s %s\n", $$1, $$2 }' Makefile
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing into $(VENV), which takes a minute or two..."
@@ -54,9 +55,16 @@ table-models: $(EXTRAS) ## Small language models on five tokenizers, under equal
 $(TABLES): table-%: $(READY)
 	$(RUN) -m superexp.tables $* $(TABLE_OPTIONS)
 
-bench: $(READY) ## Time training beside tokenizers, rustbpe and gigabpe; CORPUS=path for your text
+# It has no trainers, so it cannot be the one that superexp uses.
+$(TOKENIZERS_1): | $(READY)
+	$(RUN) -m pip install --quiet --disable-pip-version-check --no-deps --target $@ 'tokenizers==1.0.1'
+
+corpus-10gb: $(READY) ## Build 10 GB of text in data/ out of Debian's source packages, for make bench
+	$(RUN) -m benchmarks.make_large_corpus data
+
+bench: $(READY) $(TOKENIZERS_1) ## Time training and encoding beside other tools; CORPUS=path for your text
 	$(INSTALL) --editable '.[bench]'
-	$(RUN) -m benchmarks $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
+	$(RUN) -m benchmarks --tokenizers-1 $(TOKENIZERS_1) $(if $(CORPUS),--corpus "$(CORPUS)") $(ARGS)
 
 slurm-check: $(EXTRAS) ## Run a sweep on a one-node Slurm and an MLflow server, both started on loopback (needs root)
 	$(RUN) -m benchmarks.slurm_check

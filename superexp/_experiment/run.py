@@ -48,7 +48,7 @@ class Run:
                 self._write(self._measure(tokenizer))
                 if base:
                     self._measure_base(base)
-            if not chunk_lengths:
+            if not chunk_lengths and not base:
                 self._suggest_joiners()
             for stage, text in texts.items():
                 self._record_text(stage, text)

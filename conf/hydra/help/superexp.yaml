@@ -7,6 +7,7 @@ template: |
     python -m superexp algo=superbpe vocab=128k                    one run, on the built-in corpus
     python -m superexp corpus=files corpus.path=my_text/           your own files, folder or glob
     python -m superexp corpus=hub corpus.path=NAME corpus.max_bytes=1GB
+    python -m superexp algo=extend algo.base=openai-community/gpt2 vocab=60k
     python -m superexp algo=pretrained algo.name=openai-community/gpt2
     python -m superexp -m algo=bpe,superbpe vocab=8k,32k           a sweep, with a comparison
     python -m superexp algo=boundlessbpe --help                    that algorithm's settings, below
@@ -14,7 +15,7 @@ template: |
   Then: python -m superexp.ui | .show | .report | .tables | .export | .shards | .log | .cache, each with its own --help.
 
   Choices
-    algo          bpe superbpe boundlessbpe random_chunk random_whitespace fewest_tokens unigram wordpiece pretrained
+    algo          bpe superbpe boundlessbpe random_chunk random_whitespace fewest_tokens unigram wordpiece pretrained extend
     corpus        sotu files hub mix stdlib olmo minipile
     pretokenizer  o200k superbpe script_aware cl100k gpt2 superbpe_paper none regex
     normalizer    none nfc nfkc lower fold turkish arabic, or a list of steps
