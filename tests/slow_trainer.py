@@ -92,9 +92,9 @@ def apply_merges(merges, symbols):
     return symbols
 
 
-def _pair_counts(stretches, convention):
+def _pair_counts(sequences, convention):
     counts = Counter()
-    for symbols in stretches:
+    for symbols in sequences:
         counts.update(pair for pair in pairwise(symbols) if pair[0] != pair[1])
         for symbol, repeats in groupby(symbols):
             if (length := len(list(repeats))) > 1:
@@ -102,7 +102,7 @@ def _pair_counts(stretches, convention):
     return counts
 
 
-def learn(stretches, vocab, size, convention, min_count=2, allowed=bool, tau=None, deletion="bytes"):
+def learn(sequences, vocab, size, convention, min_count=2, allowed=bool, tau=None, deletion="bytes"):
     """The merge step. Returns the new vocabulary and the merges."""
     vocab, merges, parents = list(vocab), [], {}
 
@@ -115,17 +115,17 @@ def learn(stretches, vocab, size, convention, min_count=2, allowed=bool, tau=Non
         return [part for half in parents[token] for part in (parts(half, gone) if gone(half) else [half])]
 
     while len(vocab) < size:
-        counts = {pair: n for pair, n in _pair_counts(stretches, convention).items() if allowed(b"".join(pair))}
+        counts = {pair: n for pair, n in _pair_counts(sequences, convention).items() if allowed(b"".join(pair))}
         if (count := max(counts.values(), default=0)) < min_count:
             break
         pair = min((pair for pair in counts if counts[pair] == count), key=tie)
         merges.append(merge := Merge(*pair, count))
         parents.setdefault(merge.token, pair)
         for token in dict.fromkeys(pair if tau else ()):
-            if len(token) > 1 and count / sum(symbols.count(token) for symbols in stretches) >= tau:
+            if len(token) > 1 and count / sum(symbols.count(token) for symbols in sequences) >= tau:
                 merge.deletions[token] = parts(token, lambda half: half not in vocab or half in merges[-1].deletions)
         merge.update(vocab)
-        stretches = [merge.apply(symbols) for symbols in stretches]
+        sequences = [merge.apply(symbols) for symbols in sequences]
     return vocab, merges
 
 
@@ -148,9 +148,9 @@ class Trained:
         by_pair = {
             (merge.left, merge.right): k for k, merge in enumerate(self.supermerges) if merge.token in self.vocab
         }
-        while ranked := [(by_pair[pair], site) for site, pair in enumerate(pairwise(run)) if pair in by_pair]:
-            _, site = min(ranked)
-            run[site : site + 2] = [run[site] + run[site + 1]]
+        while ranked := [(by_pair[pair], at) for at, pair in enumerate(pairwise(run)) if pair in by_pair]:
+            _, at = min(ranked)
+            run[at : at + 2] = [run[at] + run[at + 1]]
         return run
 
 

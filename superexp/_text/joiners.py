@@ -58,7 +58,7 @@ def remove_joiners(pattern: str) -> str:
 @cache
 def _continues_word() -> Array:
     """By code point, whether a joiner after it is inside a word."""
-    table = (character_classes() & (LETTER | MARK) != 0).astype(np.uint16)
+    table: Array = (character_classes() & (LETTER | MARK) != 0).astype(np.uint16)
     table[list(map(ord, _JOINERS))], table[ord(_EMOJI_MARK)] = 1, 0
     return table
 
