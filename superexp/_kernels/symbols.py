@@ -18,7 +18,6 @@ from superexp._kernels.strings import Strings
 SEPARATOR = -1
 _BLOCK_BITS = 6
 _BLOCK = 1 << _BLOCK_BITS
-_COPIED = 4
 
 
 class Sequences(NamedTuple):
@@ -130,47 +129,6 @@ def compact(symbols: Array, weights: Array) -> int:
     for block in range(((kept - 1) >> _BLOCK_BITS) + 1, len(weights)):
         weights[block] = tail
     return kept
-
-
-@inline
-def _expansion(entry: int, starts: Array) -> tuple[int, int]:
-    """The start and length of a piece's symbols. An entry `~k` is piece k with its separator, and `k` is without."""
-    piece = max(entry, ~entry)
-    return i64(starts[piece]), i64(starts[piece + 1] - starts[piece] - (entry >= 0))
-
-
-@kernel
-def _expanded_length(stream: Array, starts: Array) -> int:
-    size = 0
-    for k in range(len(stream)):
-        size += _expansion(i64(stream[k]), starts)[1]
-    return size
-
-
-@kernel
-def _expand(stream: Array, encodings: Array, starts: Array, symbols: Array) -> None:
-    """Few pieces are longer than `_COPIED`. Copying that many whatever the length spares a branch."""
-    size = 0
-    for k in range(len(stream)):
-        first, length = _expansion(i64(stream[k]), starts)
-        for place in range(_COPIED):
-            symbols[unsigned(size + place)] = encodings[unsigned(first + place)]
-        for place in range(_COPIED, length):
-            symbols[size + place] = encodings[first + place]
-        size += length
-
-
-def expand_pieces(stream: Array, ends: Array, encodings: Array, starts: Array) -> Array:
-    """Replace each piece of `stream` by its symbols.
-
-    Piece k has the symbols `encodings[starts[k]:starts[k + 1]]`, the last of which is a separator. That separator is
-    kept only at the places `ends` of the stream.
-    """
-    stream = stream.astype(np.int32)
-    stream[ends] = ~stream[ends]
-    symbols = np.empty(_expanded_length(stream, starts) + _COPIED, np.int32)
-    _expand(stream, np.pad(encodings, (0, _COPIED)), starts, symbols)
-    return symbols[:-_COPIED]
 
 
 @kernel
