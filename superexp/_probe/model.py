@@ -80,9 +80,8 @@ class LanguageModel:
     def backward(self, inputs: Array, targets: Array) -> None:
         """Add the gradient of the mean cross-entropy to each parameter's `grad`."""
         # On a CPU, casting costs the narrow layers more than bfloat16 saves them.
-        with torch.autocast(
-            self._device.type, torch.bfloat16, self._precision == torch.bfloat16 and self._prior.is_cuda
-        ):
+        halved = self._precision == torch.bfloat16 and self._device.type == "cuda"
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=halved):
             states, wanted = self._states(inputs, targets)
         with torch.no_grad():
             output, prior = self.embeddings[:-1].to(self._precision), self._prior.to(self._precision)
@@ -95,16 +94,16 @@ class LanguageModel:
         gradients = [torch.cat(by_state).to(states.dtype) / len(wanted), by_embedding / len(wanted)]
         torch.autograd.backward([states, self.embeddings], gradients)
 
-    @torch.no_grad()
     def token_bits(self, tokens: Tokens) -> Array:
         """The bits that each token costs, in float32 whatever the precision of training."""
         inputs, targets = windows(tokens, self._shape)
         step, nats = max(1, _SCORED_AT_ONCE[self._device.type] // self._shape.context), [np.zeros(0)]
-        for first in range(0, len(inputs), step):
-            states, wanted = self._states(inputs[first : first + step], targets[first : first + step])
-            for rows, ids in zip(states.split(self._rows // 8), wanted.split(self._rows // 8), strict=True):
-                logits = torch.addmm(self._prior, rows, self.embeddings[:-1].T)
-                nats.append(torch.nn.functional.cross_entropy(logits, ids, reduction="none").cpu().numpy())
+        with torch.no_grad():
+            for first in range(0, len(inputs), step):
+                states, wanted = self._states(inputs[first : first + step], targets[first : first + step])
+                for rows, ids in zip(states.split(self._rows // 8), wanted.split(self._rows // 8), strict=True):
+                    logits = torch.addmm(self._prior, rows, self.embeddings[:-1].T)
+                    nats.append(torch.nn.functional.cross_entropy(logits, ids, reduction="none").cpu().numpy())
         return np.concatenate(nats) / math.log(2)
 
     def document_bits(self, tokens: Tokens) -> Array:
