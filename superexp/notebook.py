@@ -52,8 +52,9 @@ def compare(
     runs_dir: str = "runs",
 ) -> _View:
     """The page of `python -m superexp.report`, whose options these are."""
-    records = Store.existing(Location(uri, runs_dir)).select(experiment, sweep, filter)
-    return _View(Report(sweep or experiment or "All runs", records, baseline).html("report.html"))
+    store = Store.existing(Location(uri, runs_dir))
+    records, failures = store.select(experiment, sweep, filter), store.failures(experiment, sweep, filter)
+    return _View(Report(sweep or experiment or "All runs", records, baseline, failures=failures).html("report.html"))
 
 
 def inspect(tokenizer: Tokenizer, texts: Iterable[str] = ()) -> _View:

@@ -18,6 +18,7 @@ template: |
     algo          bpe superbpe boundlessbpe random_chunk random_whitespace fewest_tokens unigram wordpiece pretrained extend
     corpus        sotu files hub mix stdlib olmo minipile
     pretokenizer  o200k superbpe script_aware cl100k gpt2 superbpe_paper none regex
+    probe         tiny small medium, to train small language models (off by default)
     normalizer    none nfc nfkc lower fold turkish arabic, or a list of steps
     vocab         128k is 128,000; 128ki and 131072 work too
 
