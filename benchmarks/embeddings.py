@@ -3,6 +3,7 @@
 import argparse
 import copy
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -41,7 +42,7 @@ def main() -> None:
     )
     original = AutoModelForCausalLM.from_pretrained(arguments.model).eval()
     print(f"{bits_per_byte(original, base, texts):.3f} bits per byte: the base")
-    ways = {
+    ways: dict[str, Callable[[Any], object]] = {
         "resize_token_embeddings": lambda model: model.resize_token_embeddings(tokenizer.vocab_size),
         "resize_embeddings": lambda model: superexp.resize_embeddings(model, tokenizer),
     }

@@ -141,7 +141,7 @@ class Extension(MergeModel):
         whole = (strides[:-1] > 0) & (strides[1:] > 0)
         ends = np.flatnonzero(~(whole & np.r_[whole[1:], False] & (strides[1:] == 1))) + 1
         symbols = apply_merges(self._supermerges, np.insert(ids, ends, SEPARATOR))
-        return symbols[symbols != SEPARATOR]
+        return np.compress(symbols != SEPARATOR, symbols)
 
     def count_pretokens(self, documents: Strings) -> int | None:
         return None if self._needs_library else super().count_pretokens(documents)

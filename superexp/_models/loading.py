@@ -75,8 +75,8 @@ def _open_hugging_face(path: Path) -> Tokenizer:
     processor = definition.get("post_processor")
     roles = config.roles({token.id: token.text for token in model.added if token.special}, processor)
     add_bos, add_eos = (bool(is_old and config.entries.get(f"add_{role}_token")) for role in ("bos", "eos"))
-    adds = {"add_bos": add_bos or roles.bos in before, "add_eos": add_eos or roles.eos in after}
-    return Tokenizer(model, replace(roles, post_processor=processor, **adds))
+    add_bos, add_eos = add_bos or roles.bos in before, add_eos or roles.eos in after
+    return Tokenizer(model, replace(roles, post_processor=processor, add_bos=add_bos, add_eos=add_eos))
 
 
 def _with_edits(stored: model_file.Stored, file: Path) -> Tokenizer:
