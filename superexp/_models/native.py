@@ -19,6 +19,8 @@ from superexp._text.pretokenizers import PreTokenizer
 from superexp._text.segments import Segmenter
 from superexp._text.token_text import from_byte_level, to_byte_level
 
+_SENTENCE_BYTES = 256
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NativeModel(Model):
@@ -67,7 +69,18 @@ class NativeModel(Model):
             for key, tokens in matched.items()
         }
 
+    @cached_property
+    def _added_first_bytes(self) -> frozenset[int]:
+        return frozenset(token.text.encode()[0] for token in self.added)
+
+    def _is_plain_sentence(self, documents: Strings) -> bool:
+        """Whether this is one short text that needs no segmenting, which would take a quarter of its time."""
+        is_short = len(documents) == 1 and 0 < len(documents.data) <= _SENTENCE_BYTES
+        return is_short and not self.normalizer and self._added_first_bytes.isdisjoint(documents.data.tobytes())
+
     def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
+        if self._is_plain_sentence(documents):
+            return self.encode_normalized(documents)
         segmenter, added_ids = self._segmenters[special_as_text]
         texts, specials, owners = segmenter.segment(documents)
         if texts is documents:
