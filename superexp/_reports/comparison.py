@@ -91,10 +91,12 @@ def _baseline(entry: Entry, candidates: list[Entry]) -> Entry | None:
     return max(alike, key=lambda other: len(other.variant.items() & entry.variant.items()), default=None)
 
 
-def _flags(entry: Entry, baseline: Entry | None, entries: list[Entry], sets: list[str]) -> Iterator[str]:
+def _flags(
+    entry: Entry, baseline: Entry | None, baselines: list[Entry], entries: list[Entry], sets: list[str]
+) -> Iterator[str]:
     if baseline is entry:
         yield "baseline"
-    elif baseline and len({other.kind for other in entries if other.params["algo"] == baseline.params["algo"]}) > 1:
+    elif baseline and len({other.kind for other in baselines if other.alike(entry)}) > 1:
         yield f"against {baseline.kind}"
     if entry.stopped_short:
         yield f"stopped short of {entry.asked_size:,}"
@@ -146,14 +148,16 @@ def comparison_table(entries: list[Entry], baseline: str | None) -> Table:
     others["train_seconds"] = Column("training seconds", ".1f")
     several_texts, seeded = len({entry.text for entry in entries}) > 1, any(len(entry.records) > 1 for entry in entries)
     rows, tokenizers = [], tokenizers_among(entries)
+    baselines = {entry: _baseline(entry, candidates) for entry in entries}
+    used = list(filter(None, dict.fromkeys(baselines.values())))
     for entry in _in_order(entries):
-        rivals, against = [other for other in tokenizers if other.alike(entry)], _baseline(entry, candidates)
+        rivals, against = [other for other in tokenizers if other.alike(entry)], baselines[entry]
         rank = 1 + sum(_score(other) > _score(entry) for other in rivals) if len(rivals) > 1 else None
         row: list[Cell] = [entry.text * several_texts, entry.size, rank, entry.label()]
         row += [entry.mean(COMPRESSION.metric), entry.deviation(COMPRESSION.metric)]
         row += [len(entry.records) if seeded else None]
         row += [*gain_cells(entry.gain_over(against)), *map(entry.mean, _BITS), entry.deviation(LANGUAGE_MODEL.metric)]
-        row += [*map(entry.mean, others), "; ".join(_flags(entry, against if rank else None, entries, sets))]
+        row += [*map(entry.mean, others), "; ".join(_flags(entry, against if rank else None, used, entries, sets))]
         rows.append([*row, *(_setting_cell(entry.params.get(key)) for key in settings)])
     columns = [Column("text"), Column("size", ","), Column("rank", "d"), Column("tokenizer")]
     columns += [Column("bytes per token", ".3f"), Column("sd over seeds", ".3f"), Column("seeds", "d", "secondary")]

@@ -79,7 +79,7 @@ def _heat_map(entries: list[Entry], keys: tuple[str, str], measure: Measure, tit
     for entry, (column, row) in cells.items():
         scores[row, column] = entry.mean(measure.metric)
     with chart.axes(title) as axes:
-        colours = "viridis" if measure.higher_is_better else "viridis_r"
+        colours = "Blues" if measure.higher_is_better else "Blues_r"  # One hue, which a dark page can invert.
         image = axes.imshow(scores, cmap=colours, origin="lower", aspect="auto")
         for entry, (column, row) in cells.items():
             if len(across) <= _MOST_LABELLED:
