@@ -49,7 +49,7 @@ class HuggingFaceModel(Model):
             backend.encode_special_tokens = special_as_text
             if self._affixes["type"] in ("BPE", "Unigram"):
                 # Its threads would keep this cache for good: 60 MB a job of a sweep. It has no public switch.
-                backend.model._resize_cache(0)
+                backend.model._resize_cache(0)  # noqa: SLF001
             self._backends[special_as_text] = backend
         return self._backends[special_as_text]
 
