@@ -86,7 +86,7 @@ def _write(asked: argparse.Namespace) -> None:
     limit_heaps(threads)
 
     tokenizer, corpus = open_tokenizer(asked.run, "RUN"), corpus_of(asked.run, words)
-    bos, eos = None, _eos(tokenizer, asked)
+    bos, eos = tokenizer.bos_id if tokenizer.roles.add_bos else None, _eos(tokenizer, asked)
     request = Request(tokenizer, corpus, asked.format, _shard_tokens(asked), bos, eos, not asked.match_special)
     if (budget := corpus.source.max_bytes) and not any("corpus.max_bytes=" in word for word in words):
         warn(f"only a sample of {format_bytes(budget)} is encoded, as the corpus says; for all, corpus.max_bytes=null")

@@ -6,9 +6,11 @@ import runpy
 import sys
 from unittest.mock import patch
 
+_WORDS = "the of and The HTTP iPhone it 's 'RE 'll é É ß привет МИР 你好 世界 a I"
+_OTHERS = "1 23 456 7890 2024 ½ . , ... ! ( ) / // - $ = 😀"
 _FRAGMENTS = [
-    *"the of and The HTTP iPhone it 's 'RE 'll é É ß привет МИР 你好 世界 a I".split(),
-    *"1 23 456 7890 2024 ½ . , ... ! ( ) / // - $ = 😀".split(),
+    *_WORDS.split(),
+    *_OTHERS.split(),
     *[" "] * 12,
     *["  ", "\n", "\n\n", "\t", "\r\n", "\u00a0"],
 ]

@@ -132,17 +132,23 @@ def test_local_workers_listen_on_loopback_and_leave(folder):
 
 
 def test_a_worker_with_other_code_is_refused(folder, address):
-    with dask(folder, address, "other code"), Cluster(address, 0) as cluster:
-        with pytest.raises(superexp.SuperexpError, match="has another version of superexp"):
-            trained(superexp.BPE(), text_of(path=folder / "text.jsonl"), cluster)
+    with (
+        dask(folder, address, "other code"),
+        Cluster(address, 0) as cluster,
+        pytest.raises(superexp.SuperexpError, match="has another version of superexp"),
+    ):
+        trained(superexp.BPE(), text_of(path=folder / "text.jsonl"), cluster)
 
 
 @pytest.mark.skipif(not Path("/proc/self/cwd").exists(), reason="needs a path that differs between processes")
 def test_a_worker_that_cannot_see_the_text_is_refused(folder, address, tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
-    with dask(tmp_path, address), Cluster(address, 0) as cluster:
-        with pytest.raises(superexp.SuperexpError, match=r"cannot see /proc/self/cwd/text\.jsonl"):
-            trained(superexp.BPE(), text_of(path="/proc/self/cwd/text.jsonl"), cluster)
+    with (
+        dask(tmp_path, address),
+        Cluster(address, 0) as cluster,
+        pytest.raises(superexp.SuperexpError, match=r"cannot see /proc/self/cwd/text\.jsonl"),
+    ):
+        trained(superexp.BPE(), text_of(path="/proc/self/cwd/text.jsonl"), cluster)
 
 
 def test_a_lost_scheduler_ends_the_command(folder):

@@ -14,7 +14,7 @@ import superexp
 
 RELEASED = Path(__file__).parent / "released/version-1"
 TEXTS = mixed_texts(0, more=["٢٠٢٤", "نم\u200cی", "नमस्ते"])
-UNSEEN = mixed_texts(1, more=["٢٠٢٤", "نم\u200cی", "नमस्ते", "<|endoftext|>"]) + ["", " ", "a  \n "]
+UNSEEN = [*mixed_texts(1, more=["٢٠٢٤", "نم\u200cی", "नमस्ते", "<|endoftext|>"]), "", " ", "a  \n "]
 
 
 def read_tiktoken(folder, monkeypatch):
@@ -32,6 +32,10 @@ def read_tiktoken(folder, monkeypatch):
         *({"algo": superexp.SuperBPE(stage2=cuts)} for cuts in ("standard", "paper", "words")),
         {"algo": superexp.SuperBPE(stage2="words"), "pretokenizer": "superbpe_paper"},
         {"algo": "random_whitespace"},
+        {"algo": "bpe", "joiners": True},
+        {"algo": "superbpe", "digits": 1},
+        {"algo": superexp.SuperBPE(stage2="paper"), "digits": 1},
+        {"algo": "bpe", "pretokenizer": "superbpe_paper", "digits": 1, "joiners": True},
     ],
     ids=lambda settings: "-".join(str(getattr(value, "stage2", value)) for value in settings.values()),
 )

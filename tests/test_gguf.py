@@ -14,7 +14,6 @@ from superexp._export.gguf import convert
 from superexp._kernels.strings import Strings
 from superexp._models.loading import open_tokenizer
 from superexp._text import patterns
-from superexp._text.pretokenizers import NAMED
 
 needs_llama = pytest.mark.skipif(not shutil.which("llama-tokenize"), reason="llama-tokenize is not on the PATH")
 EOS = "<|endoftext|>"
@@ -29,10 +28,10 @@ def by_pattern(pattern):
 
 CASES = [
     ("gpt-4o", {"algo": "bpe"}),
-    ("tekken", by_pattern(NAMED["superbpe"].with_digits(1).pattern)),
+    ("tekken", {"algo": "bpe", "pretokenizer": "superbpe", "digits": 1}),
     ("smaug-bpe", {"algo": "bpe", "pretokenizer": "cl100k"}),
     ("llama-bpe", by_pattern(patterns.LLAMA3)),
-    ("qwen2", by_pattern(NAMED["cl100k"].with_digits(1).pattern)),
+    ("qwen2", {"algo": "bpe", "pretokenizer": "cl100k", "digits": 1}),
     ("qwen35", by_pattern(WITH_MARKS)),
     ("gpt-2", {"algo": "bpe", "pretokenizer": "gpt2"}),
     ("smollm", {"algo": "bpe", "pretokenizer": "gpt2"}),
@@ -104,6 +103,21 @@ class TestEachPreTokenizer:
         (file := tmp_path / "hard.gguf").write_bytes(conversion.files["tokenizer.gguf"])
         text = EOS.join(text.removesuffix("end") for text in mixed_texts(1, more=HARD))
         assert [llama_tokenize(file, text)] == conversion.encode(Strings.of([text.encode()]))
+
+
+def test_roles_reserved_tokens_and_the_chat_template_are_carried(speeches, tmp_path):
+    roles = {"special_tokens": ["<e>", "<b>", "<p>"], "bos": "<b>", "pad": "<p>", "add_bos": True, "add_eos": True}
+    tokenizer = superexp.train(speeches[-1:], "bpe", 400, reserved_tokens=2, chat_template="chatml", **roles)
+    assert export(tokenizer, tmp_path, "gguf") == 0
+    fields = fields_of(tmp_path)
+    assert [fields["tokens"][fields[f"{role}_token_id"]] for role in ("eos", "bos", "padding")] == ["<e>", "<b>", "<p>"]
+    assert fields["add_bos_token"] is fields["add_eos_token"] is True
+    assert "<|im_start|>" in fields["chat_template"]
+    assert fields["token_type"][fields["tokens"].index("<|reserved_1|>")] == gguf.TokenType.CONTROL
+    if shutil.which("llama-tokenize"):
+        text = "<|im_start|>user\nHello<|im_end|><|reserved_1|>"
+        framed = [tokenizer.bos_id, *tokenizer.encode(text), tokenizer.eos_id]
+        assert llama_tokenize(tmp_path / "out/tokenizer.gguf", text) == framed
 
 
 def test_o200k_is_refused_where_llama_cpp_cuts_at_marks(tmp_path, capsys):

@@ -161,6 +161,13 @@ def test_a_shortest_path_model(texts):
     assert read("megatron", "train") == [[*ids, tokenizer.eos_id] for ids in tokenizer.encode_batch(texts)]
 
 
+def test_documents_start_with_bos_if_the_export_adds_it(texts):
+    tokenizer = superexp.train(texts[:50], "bpe", 300, special_tokens=["<e>", "<b>"], bos="<b>", add_bos=True)
+    tokenizer.save("framed")
+    assert shards("parquet", "corpus.heldout=0", run="framed") == 0
+    assert read("parquet", "train") == [[299, *ids, 298] for ids in tokenizer.encode_batch(texts)]
+
+
 def test_a_tokenizer_with_no_eos(texts, capsys):
     (tokenizer := superexp.train(texts[:50], algo="bpe", vocab=300, special_tokens=[])).save("bare")
     assert shards("parquet", run="bare") == shards("parquet", "--eos", "<eos>", run="bare") == 1

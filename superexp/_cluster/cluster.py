@@ -109,8 +109,8 @@ class Cluster(ExitStack):
         """The text's slices. The workers make any first pass that those need."""
         if (slices := text.slices(slice_size(text), self.map, numbered=numbered)) is None:
             raise self._fault(
-                f"workers read only files that they share, and {text.setting} names a streamed dataset; download it and "
-                "use corpus=files, or leave cluster unset"
+                f"workers read only files that they share, and {text.setting} names a streamed dataset; download it "
+                "and use corpus=files, or leave cluster unset"
             )
         largest = max(slices, key=lambda slice_: slice_.size)
         if largest.size > max(_LARGEST_SLICE, sum(slice_.size for slice_ in slices) // 2):

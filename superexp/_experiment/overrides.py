@@ -19,8 +19,8 @@ def corpus_settings(words: Iterable[str]) -> dict[str, Any]:
             override = None
         if override is None or override.is_sweep_override() or not override.key_or_group.startswith("corpus."):
             raise SuperexpError(
-                f"cannot read {word!r}: a setting is corpus.KEY=VALUE, and a value with commas, accents, brackets, = or ~ "
-                "needs quotes inside quotes, such as \"corpus.column='año'\""
+                f"cannot read {word!r}: a setting is corpus.KEY=VALUE, and a value with commas, accents, brackets, "
+                "= or ~ needs quotes inside quotes, such as \"corpus.column='año'\""
             )
         settings[override.key_or_group.removeprefix("corpus.")] = override.value()
     return settings

@@ -1,6 +1,7 @@
 """A GGUF file that holds a vocabulary and no weights."""
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ _REMEDY = "it cuts exactly as algo=bpe pretokenizer=gpt2 does, and nearly as cl1
 
 
 def _add_tokens(writer: Any, kinds: Any, tokenizer: Tokenizer, bpe: ByteLevelBPE) -> None:
-    tokens = {number: (written, kinds.NORMAL) for written, number in bpe.vocab.items() if written}
+    vocab = tokenizer.vocab
+    tokens = {number: (written, kinds.NORMAL) for written, number in bpe.vocab.items() if vocab[number]}
     for token in tokenizer.model.added:
         tokens[token.id] = token.text, kinds.CONTROL if token.special else kinds.USER_DEFINED
     rows = [tokens.get(number, (f"[PAD{number}]", kinds.UNUSED)) for number in range(tokenizer.vocab_size)]
@@ -36,8 +38,12 @@ def _add_roles(writer: Any, tokenizer: Tokenizer) -> None:
     ]:
         if number is not None:
             add(number)
-    writer.add_add_bos_token(False)  # ROLES
-    writer.add_add_eos_token(False)
+    writer.add_add_bos_token(roles.add_bos)
+    writer.add_add_eos_token(roles.add_eos)
+    if isinstance(roles.chat_template, Mapping):
+        writer.add_chat_template([{"name": name, "template": text} for name, text in roles.chat_template.items()])
+    elif roles.chat_template:
+        writer.add_chat_template(roles.chat_template)
 
 
 def _content(tokenizer: Tokenizer, bpe: ByteLevelBPE, pretokenizer: str) -> bytes:
@@ -62,9 +68,9 @@ def convert(tokenizer: Tokenizer) -> Conversion:
     bpe = ByteLevelBPE.of(tokenizer.model, "llama.cpp")
     if (known := llama_cpp.pretokenizer_for(bpe)) is None:
         raise SuperexpError(
-            "llama.cpp knows pre-tokenizers only by name, and has none that cuts like this one; train with algo=superbpe "
-            "algo.stage2=paper, or algo=bpe and pretokenizer=o200k, cl100k or gpt2, without pretokenizer.joiners, and "
-            "without pretokenizer.digits except 1 with cl100k"
+            "llama.cpp knows pre-tokenizers only by name, and has none that cuts like this one; train with "
+            "algo=superbpe algo.stage2=paper, or algo=bpe and pretokenizer=o200k, cl100k or gpt2; without "
+            "pretokenizer.joiners, and without pretokenizer.digits except 1 with cl100k"
         )
     if not bpe.merges:
         raise SuperexpError("llama.cpp loads no vocabulary without merges; train with a larger vocab")

@@ -121,6 +121,7 @@ class BlockWriter:
     eos: int | None
     special_as_text: bool
     folder: Path
+    suffix: str
     only_hash: bool = field(default=False, kw_only=True)  # For comparing a text with finished shards.
 
     @cached_property
@@ -143,7 +144,7 @@ class BlockWriter:
 
     def write(self, block: Block) -> Receipt:
         """Encode the block, unless an earlier attempt has."""
-        path, text_hash = self.folder / f"{block.name}.block", block.text_hash
+        path, text_hash = self.folder / (block.name + self.suffix), block.text_hash
         sizes = [sum(len(sides[split].data) for sides in block.batches) for split in range(len(SPLITS))]
         if self.only_hash:
             return Receipt(path, text_hash, sum(sizes), [])

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from superexp._runtime.atomic import write_json
-from superexp._runtime.cache import code_version
+from superexp._runtime.cache import code_version, digest
 from superexp._runtime.errors import SuperexpError
 from superexp._shards.blocks import SPLITS
 from superexp._shards.formats import Format
@@ -50,6 +50,11 @@ class OutputFolder:
     def __init__(self, path: Path, plan: Mapping[str, Any], format_: Format) -> None:
         self.path, self.work, self._format = path, path / _WORK_FOLDER, format_
         self._plan = {"superexp_shards": FORMAT_VERSION, **plan}
+
+    @property
+    def block_suffix(self) -> str:
+        """It names the plan, so that a worker left over from another command cannot replace a block."""
+        return f".{digest(self._plan, code_version())[:12]}.block"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -106,9 +111,9 @@ class OutputFolder:
 
     def begin(self) -> bool:
         """Make ready to write. Return whether an earlier attempt is continued."""
-        plan, resumes = self._plan | {"superexp's code": code_version()}, self._has_blocks
-        if resumes:
-            self._refuse_changes(_read(self.work / _PLAN_FILE) or {}, plan, "unfinished")
+        plan, earlier = self._plan | {"superexp's code": code_version()}, _read(self.work / _PLAN_FILE)
+        if resumes := bool(earlier) and self._has_blocks:
+            self._refuse_changes(earlier or {}, plan, "unfinished")
         self._refuse_others_files()
         for draft in filter(Path.is_dir, self.work.glob("*")):
             shutil.rmtree(draft, ignore_errors=True)

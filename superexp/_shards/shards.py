@@ -101,7 +101,9 @@ def write_shards(request: Request, out: Path, resources: Resources) -> dict[str,
     for text in texts[1:]:
         next(iter(text))  # A wrong column there must not be found only after all the training text.
     folder = OutputFolder(out.absolute(), request.describe(texts), FORMATS[request.format])
-    writer = BlockWriter(request.tokenizer, request.bos, request.eos, request.special_as_text, folder.work)
+    writer = BlockWriter(
+        request.tokenizer, request.bos, request.eos, request.special_as_text, folder.work, folder.block_suffix
+    )
     with folder.claimed():
         if manifest := folder.finished():
             receipts = _encode(texts, replace(writer, only_hash=True), resources, "Comparing")
