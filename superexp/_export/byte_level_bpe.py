@@ -57,7 +57,8 @@ class ByteLevelBPE:
         if not model.is_plain:
             raise SuperexpError(
                 f"{library} cannot express supermerges, which join only whole pretokens, nor deletions; train with "
-                "algo=bpe, algo=superbpe algo.stage2=paper or algo=extend algo.superwords=false, or use --to huggingface"
+                "algo=bpe, algo=superbpe algo.stage2=paper or algo=extend algo.superwords=false, or use "
+                "--to huggingface"
             )
         if (cuts := cuts_of(steps)) is None:
             kinds = ", ".join(step["type"] for step in steps)
