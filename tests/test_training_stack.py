@@ -2,15 +2,19 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from command_line import run
 
 PAGE = (Path(__file__).parents[1] / "docs/training-stack.md").read_text()
 
 
-def test_the_walk_ends_in_a_model_that_has_learned_and_generates(tmp_path, monkeypatch):
+def test_the_walk_ends_in_a_model_that_has_learned_and_generates(tmp_path, monkeypatch, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)  # Beside other tests, its threads would spend minutes waiting for each other.
     walk = PAGE.split("\n## ")[1]
     for line in re.findall(r"^python -m (.*)", walk, re.MULTILINE):
         module, *arguments = shlex.split(line)
