@@ -84,6 +84,8 @@ def warm_up(corpus: str) -> float:
             tokenizer = superexp.train(texts, algo, 2000)
             tokenizer.encode_arrays(texts)
             tokenizer.encode(SHORT_TEXT)
+    superexp.train(["1 a\u200db"], "bpe", 300, pretokenizer="superbpe_paper")
+    superexp.train(["1 a\u200db"], "bpe", 300, joiners=True)
     return time.perf_counter() - start
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from superexp._kernels.apply_merges import apply_merges, merge_ranks
 from superexp._kernels.jit import Array, i64, kernel, unsigned
+from superexp._kernels.merge_buckets import merge_in_buckets, plan_of
 from superexp._kernels.merge_list import TOKEN, MergeList
 from superexp._kernels.strings import Strings
 from superexp._kernels.symbols import SEPARATOR, Sequences, drop_lone_symbols
@@ -103,11 +104,15 @@ class Blocks:
 
     def merged(self, merges: MergeList, threads: int) -> "Blocks":
         """The text after `merges`, none of which may make a token that occurs already."""
-        rules, spool, symbols = merge_ranks(merges), Spool(), 0
+        if np.isin(self.tokens, merges.byte_ids).all():  # Buckets are faster, but start from the bytes.
+            apply = partial(merge_in_buckets, plan_of(merges))
+        else:
+            apply = partial(apply_merges, merge_ranks(merges))
+        spool, symbols = Spool(), 0
         narrowest = np.int16 if len(merges.tokens) <= 1 << 15 else np.int32
 
         def merge(block: Array) -> Array:
-            block = apply_merges(rules, block)
+            block = apply(block)
             return block[: drop_lone_symbols(block)].astype(narrowest)
 
         for block in self.map(merge, threads):
