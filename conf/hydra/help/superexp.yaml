@@ -12,7 +12,8 @@ template: |
     python -m superexp -m algo=bpe,superbpe vocab=8k,32k           a sweep, with a comparison
     python -m superexp algo=boundlessbpe --help                    that algorithm's settings, below
 
-  Then: python -m superexp.ui | .show | .report | .tables | .export | .shards | .log | .cache, each with its own --help.
+  Then, each with its own --help:
+    python -m superexp.ui | .show | .measure | .report | .tables | .repeat | .export | .shards | .log | .cache
 
   Choices
     algo          bpe superbpe boundlessbpe random_chunk random_whitespace fewest_tokens unigram wordpiece pretrained extend
