@@ -18,6 +18,8 @@ class Counting(superexp.BPE):
     def train(self, training):
         training.log("n", numpy.int64(3))
         training.log("share", numpy.float32(0.5))
+        training.log("vocab_size", 7)
+        training.log("nothing", float("nan"))
         return super().train(training)
 """
 
@@ -103,6 +105,7 @@ def test_a_run_logs_the_bigram_figure_of_its_own_texts_and_numpys_numbers(home, 
     assert metrics["bigram_bits_per_byte"] == pytest.approx(expected["bigram_bits_per_byte"])
     assert metrics["bigram_bits_per_byte_low"] < metrics["bigram_bits_per_byte"] < metrics["bigram_bits_per_byte_high"]
     assert (metrics["n"], metrics["share"]) == (3, 0.5)
+    assert (metrics["vocab_size"], metrics["algo_vocab_size"], "nothing" in metrics) == (1000, 7, False)
 
 
 def test_a_mix_is_measured_on_each_source_and_parallel_sets_against_a_reference(home, corpus):

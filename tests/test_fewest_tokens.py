@@ -7,6 +7,7 @@ import pytest
 import tokenizers
 import transformers
 from command_line import metrics_of, run, small_corpus
+from export_cases import mixed_texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -190,3 +191,9 @@ def test_a_run_has_every_metric_and_plot(tmp_path, speeches):
     assert curve[-1] == [1000, metrics["bytes_per_token"]]
     assert all(smaller[1] < larger[1] for smaller, larger in pairwise(curve))
     assert (tmp_path / "run/plots/bytes_per_token.png").exists()
+
+
+@pytest.mark.parametrize("vocab", [270, 300, 340])
+def test_no_pair_is_added_as_one_of_its_characters_is_dropped(vocab):
+    texts = mixed_texts(0, more=["٢٠٢٤", "نم\u200cی", "नमस्ते"])
+    assert superexp.train(texts, "fewest_tokens", vocab).vocab_size == vocab

@@ -214,3 +214,39 @@ def test_a_baseline_that_will_not_fit_is_refused(speeches, name, monkeypatch):
     monkeypatch.setattr("superexp._runtime.memory.resident", lambda: 0)
     with pytest.raises(SuperexpError, match=r"Trainer needs about .* set corpus\.max_bytes"):
         superexp.train(speeches[:40], name, 2000, memory_limit="70MB")
+
+
+def _under_tighter_cuts(training):
+    return training.finish(training.learn_merges(training.count(stages.STANDARD)), training.pretokenizer)
+
+
+def _to_the_whole_of_vocab(training):
+    return training.finish(training.learn_merges(training.count(training.pretokenizer), size=training.vocab))
+
+
+def _with_fewer_steps(training):
+    return training.finish(Merges().followed_by(training.learn_merges(training.count(stages.STANDARD)).steps[:10]))
+
+
+@pytest.mark.parametrize(
+    ("train", "message"),
+    [
+        (_under_tighter_cuts, "of the last 243 tokens can never occur"),
+        (_to_the_whole_of_vocab, "gave 501 tokens instead of 500"),
+        (_with_fewer_steps, "kept fewer tokens than it learned"),
+    ],
+)
+def test_the_usual_slips_of_a_plugin_are_named(speeches, train, message):
+    with pytest.warns(SuperexpWarning, match=message):
+        superexp.train(speeches[:2], algorithm_of(train), 500)
+
+
+def test_supermerges_without_their_cuts_and_a_guard_of_zero_are_refused():
+    def train(training):
+        subwords = training.learn_merges(words := training.count(training.pretokenizer))
+        return training.finish(subwords.followed_by(training.learn_supermerges(words, start=subwords)))
+
+    with pytest.raises(SuperexpError, match="finish needs the cuts"):
+        superexp.train(["of the"] * 3, algorithm_of(train), 300)
+    with pytest.raises(SuperexpError, match="at least 1"):
+        Guards(max_words=0)

@@ -38,14 +38,14 @@ class Run:
         """`config` is the text of config.yaml. Return a sample sentence, cut into tokens."""
         with PeakMemory() as memory:
             self._texts.check_evaluation()
-            if self._settings.probe and not (self._texts.evaluation or self._texts.sets):
+            if self._settings.probe and not self._texts.measured:
                 raise SuperexpError("the probe has no text to be measured on; set corpus.eval_path or corpus.heldout")
-            tokenizer, _, texts, chunk_lengths, base = self._train()
+            tokenizer, own_metrics, texts, chunk_lengths, base = self._train()
             clear_results(self._folder)
             write_text(self._folder / CONFIG_FILE, config)
             tokenizer.save(self._folder / "tokenizer")
             with self._resources.progress.step("Measuring", None, "bytes"):
-                self._write(self._measure(tokenizer))
+                self._write(self._measure(tokenizer, own_metrics.get("transition")))
                 if base:
                     self._measure_base(base)
             if not chunk_lengths and not base:
@@ -57,6 +57,7 @@ class Run:
                 self._write({"plots/chunk_lengths.png": plots.chunk_lengths(self._record.name, chunk_lengths)})
             self._write(dict(self._probe(tokenizer)))
         self._record.metrics["peak_memory_mb"] = memory.bytes / 1e6
+        self._add_own_metrics(own_metrics)
         self._record.write(self._folder)
         return cut(tokenizer, passages(next(iter(self._texts.evaluation or self._texts.training)), 1, 160)[0])
 
@@ -72,11 +73,10 @@ class Run:
             result = Training.run(settings.algorithm, self._texts.training, settings.training, self._resources)
             seconds = time.perf_counter() - started
         if settings.algorithm.learns_from_text:
-            hits = cache.hits if cache else 0
+            hits = cache.hits - cache.own_hits if cache else 0
             record.metrics |= {"train_seconds": seconds, "compile_seconds": compile_seconds(), "cache_hits": hits}
             record.metrics["train_memory_mb"] = (memory.bytes - memory.at_start) / 1e6
             record.tags["cached"] = "true" if hits else "false"
-        record.metrics |= {as_key(name): value for name, value in result.metrics.items() if math.isfinite(value)}
         return result
 
     def _suggest_joiners(self) -> None:
@@ -90,6 +90,17 @@ class Run:
         ):
             warn("many words are cut at a ZWJ or ZWNJ inside them; pretokenizer.joiners=true keeps them whole")
 
+    def _add_own_metrics(self, own: dict[str, float]) -> None:
+        """Those that the algorithm logged. None replaces one that every run has."""
+        for name, value in own.items():
+            if not math.isfinite(value):
+                warn(f"the algorithm's metric {name!r} is {value}, and is left out")
+                continue
+            if (key := as_key(name)) in self._record.metrics:
+                warn(f"every run has the metric {key!r}, so the algorithm's is logged as algo_{key}")
+                key = f"algo_{key}"
+            self._record.metrics[key] = value
+
     def _record_text(self, stage: str, text: Text) -> None:
         statistics, metrics = text.statistics, self._record.metrics
         sources = self._record.details.bytes_by_source[stage] = bytes_by_source(statistics)
@@ -102,12 +113,12 @@ class Run:
             metrics |= {f"{stage}_bytes/{as_key(source)}": size for source, size in sources.items()}
         self._record.tags[f"{stage}_fingerprint"] = statistics.fingerprint
 
-    def _measure(self, tokenizer: Tokenizer) -> dict[str, bytes]:
+    def _measure(self, tokenizer: Tokenizer, transition: float | None) -> dict[str, bytes]:
         """Return the files for people."""
         settings, texts, record = self._settings, self._texts, self._record
         trained, evaluation = settings.algorithm.learns_from_text, Evaluation(tokenizer, self._resources)
-        transition = int(record.metrics["transition"]) if "transition" in record.metrics else None
-        if texts.evaluation or texts.sets:
+        transition = int(transition) if transition and math.isfinite(transition) else None
+        if texts.measured:
             evaluation.fit_bigram(texts.bigram_sample())
         if texts.evaluation:
             evaluation.measure(texts.evaluation)
@@ -133,7 +144,7 @@ class Run:
         """On the same texts. `KEY` becomes `base_KEY`, and `SET/KEY` becomes `SET/base_KEY`."""
         texts, metrics = self._texts, self._record.metrics
         metrics["base_vocab_size"] = base.vocab_size
-        for name, batches in (({"": texts.evaluation} if texts.evaluation else {}) | texts.sets).items():
+        for name, batches in texts.measured.items():
             tokens, prefix = 0, f"{name}/" if name else ""
             for documents in batches:
                 self._resources.require_for_measuring(base.model.memory_per_byte * len(documents.data))
@@ -150,9 +161,8 @@ class Run:
         from superexp._probe.probe import run_probe  # It imports PyTorch.
 
         texts, record, seed = self._texts, self._record, self._settings.training.seed
-        measured = ({"": texts.evaluation} if texts.evaluation else {}) | texts.sets
         encode, size = tokenizer.model.encode, tokenizer.vocab_size
-        result = run_probe(probe, encode, size, texts.training, measured, seed, self._resources)
+        result = run_probe(probe, encode, size, texts.training, texts.measured, seed, self._resources)
         record.metrics |= result.metrics
         record.details.series |= result.series
         if texts.evaluation:

@@ -68,6 +68,11 @@ class Texts:
         return {**held_out, **self._named}
 
     @property
+    def measured(self) -> dict[str, Iterable[Strings]]:
+        """The main text under the name "", and then the sets."""
+        return ({"": self.evaluation} if self.evaluation else {}) | self.sets
+
+    @property
     def fingerprints(self) -> dict[str, str]:
         """The tags that tell whether two runs were measured on the same texts."""
         main = {"eval_fingerprint": _fingerprint(self.evaluation)} if self.evaluation else {}

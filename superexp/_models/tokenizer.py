@@ -95,7 +95,9 @@ class Tokenizer:
 
     def _encode_batches(self, texts: Iterable[str], special_as_text: bool, threads: int | None) -> Iterator[Encoded]:
         if threads is not None and (threads not in range(MOST_THREADS + 1) or isinstance(threads, float)):
-            raise SuperexpError(f"threads={threads!r}: must be a whole number from 1 to {MOST_THREADS}, or None")
+            raise SuperexpError(
+                f"threads={threads!r}: must be a whole number up to {MOST_THREADS}, or None for all cores"
+            )
         encode = partial(self.model.encode, special_as_text=special_as_text)
         return ordered_map(encode, batches_of(texts, BATCH_BYTES // 2), threads or all_cores())
 

@@ -39,6 +39,8 @@ class Cache:
     def __init__(self, limit: int) -> None:
         self._folder, self._limit = cache_folder(), limit
         self.hits = 0
+        self.own_hits = 0  # Those on entries that it made itself.
+        self._made: set[Path] = set()
 
     @staticmethod
     def open(limit: int) -> "Cache | None":
@@ -60,8 +62,10 @@ class Cache:
                 if (found := Spool.unsealed(stored := entry.open("rb"))) is not None:
                     os.utime(entry)
                     self.hits += 1
+                    self.own_hits += entry in self._made
                     return found
                 stored.close()
+            self._made.add(entry)
             draft = entry.with_suffix(".draft")
             with ExitStack() as on_error:
                 on_error.callback(draft.unlink, missing_ok=True)

@@ -37,6 +37,10 @@ class Guards:
     colon_guard: bool = False
     cross_lines: bool = True
 
+    def __post_init__(self) -> None:
+        if any(limit is not None and limit < 1 for limit in (self.max_token_bytes, self.max_words)):
+            raise SuperexpError("max_token_bytes and max_words must be at least 1, or None for no limit")
+
     def allow(self, token: bytes) -> bool:
         """Whether `token` keeps to all of them. Its words are its non-empty parts between spaces."""
         return not (

@@ -30,6 +30,7 @@ from superexp._training.paths import Candidates, PathFinder, Paths, usable_token
 from superexp._training.pretokens import Pretokens, Splitter
 from superexp._training.resources import Resources, Stage
 from superexp._training.settings import TrainingSettings
+from superexp._training.unreachable import unreachable_tokens
 
 ANY_LETTER = r"\p{L}"
 _NO_GUARDS = Guards()
@@ -59,6 +60,8 @@ class Training:
         self._adjusted = {self.pretokenizer}
         self._path_finders: dict[Counts, PathFinder] = {}
         self._last_guards, self._last_cuts = _NO_GUARDS, self.pretokenizer
+        self._largest_learned = 0
+        self._last_learning: tuple[PreTokenizer, int] | None = None  # Its cuts, and the size that it started from.
 
     @classmethod
     def run(cls, algorithm: Algorithm, text: Text, settings: TrainingSettings, resources: Resources) -> TrainingResult:
@@ -79,15 +82,24 @@ class Training:
 
     def _result(self, algorithm: Algorithm) -> TrainingResult:
         tokenizer = self._tokenizer_of(algorithm)
-        if algorithm.learns_from_text and tokenizer.vocab_size < self.vocab:
-            supply = "candidate tokens" if tokenizer.model.is_own_export else "pairs that repeat"
-            warn(
-                f"the text ran out of {supply}, so the vocabulary stops at {tokenizer.vocab_size:,} tokens "
-                f"instead of {self.vocab:,}; train on more text, or ask for a smaller vocab"
-            )
+        if algorithm.learns_from_text:
+            self._check_size(type(algorithm).__name__, tokenizer)
         texts = {"train": self._text} if algorithm.learns_from_text else {}
         base = self._base.tokenizer if self._base else None
         return TrainingResult(tokenizer, self._metrics, texts | self._other_texts, self._chunk_lengths, base)
+
+    def _check_size(self, algorithm: str, tokenizer: Tokenizer) -> None:
+        sizes = f"{tokenizer.vocab_size:,} tokens instead of {self.vocab:,}"
+        if tokenizer.vocab_size > self.vocab:
+            warn(f"{algorithm} gave {sizes}; its last stage should stop at training.size")
+        elif tokenizer.vocab_size < self.vocab and self._largest_learned >= self.size:
+            warn(f"{algorithm} kept fewer tokens than it learned, so the vocabulary stops at {sizes}")
+        elif tokenizer.vocab_size < self.vocab:
+            supply = "candidate tokens" if tokenizer.model.is_own_export else "pairs that repeat"
+            warn(
+                f"the text ran out of {supply}, so the vocabulary stops at {sizes}; "
+                "train on more text, or ask for a smaller vocab"
+            )
 
     # The run's settings
 
@@ -141,12 +153,14 @@ class Training:
     ) -> Counts:
         """Cut the text into pretokens and count them. The text is read when a later stage needs the counts.
 
+        It is read again for each `start` that `learn_merges` is given.
+
         Args:
             cuts: The pre-tokenizer.
             by_line: Treat each line, with its line break, as a document.
-            keep_order: Say so if the counts will serve both merges and supermerges, and the text is read only once.
-            stage: A name such as "stage2", for progress and metrics. Messages take `corpus` and `max_bytes` to be the
-                settings `algo.<stage>_corpus` and `algo.<stage>_bytes`.
+            keep_order: Set it if these counts also go to `learn_supermerges`. That saves reading the text again.
+            stage: A name such as "stage2". It titles the progress lines, and the metrics of other text or a sample.
+                Errors about those two name the settings `algo.<stage>_corpus` and `algo.<stage>_bytes`.
             corpus: Other text than the run's: a path, or a mapping of `corpus.*` settings.
             max_bytes: Take a uniform sample of so many bytes.
         """
@@ -168,7 +182,9 @@ class Training:
 
     def _note_text(self, counts: Counts) -> None:
         if isinstance(counts, Pretokens) and counts.text is not self._text:
-            self._other_texts[counts.name or "other"] = counts.text
+            name = counts.name or "other"
+            if name == "train" or self._other_texts.setdefault(name, counts.text) is not counts.text:
+                raise SuperexpError(f"two texts are counted as {name!r}; give each count its own stage")
 
     # Learning
 
@@ -208,6 +224,9 @@ class Training:
         else:
             counts = self._base.pieces_to_merge(counts) if self._base else counts
             learned = merging.learn_merges(counts, start.merge_list, size, rule, self._reserved)
+        self._largest_learned = max(self._largest_learned, learned.size)
+        first = start.size if start else Merges().size
+        self._last_learning = (counts.splitter.pretokenizer, first) if isinstance(counts, Pretokens) else None
         return Merges(learned, learned.too_long)
 
     def learn_supermerges(
@@ -281,6 +300,7 @@ class Training:
         inner = Training(self._text, self._settings.model_copy(update={"vocab": vocab}), self._resources)
         model = inner._tokenizer_of(algorithm).model
         self._other_texts |= inner._other_texts
+        self._adjusted |= inner._adjusted
         self._chunk_lengths = inner._chunk_lengths
         added = {token.id for token in model.added}
         tokens = [token for number, token in enumerate(model.vocab) if number not in added]
@@ -337,7 +357,11 @@ class Training:
         return Tokenizer(ShortestPathModel(learned=list(tokens), costs=costs, **parts), self._roles)
 
     def finish(self, merges: Merges, cuts: PreTokenizer = UNCUT) -> Tokenizer:
-        """The tokenizer that cuts text by `cuts`, or not at all, and applies `merges` in order."""
+        """The tokenizer that cuts text by `cuts`, or not at all, and applies `merges` in order.
+
+        Pass the cuts that the last stage was counted under. Tighter ones would break its tokens.
+        """
+        self._check_cuts(merges, self.adjusted(cuts))
         merge_list = merges.merge_list.pruned()
         if self._base:
             self._last_cuts = cuts = self.adjusted(cuts)
@@ -356,6 +380,17 @@ class Training:
         cuts = PreTokenizer(pattern)
         cuts.stages()  # Refuses a bad pattern before the text is read.
         return self.finish(self.learn_merges(self.count_pieces(pieces), min_count=min_count), cuts)
+
+    def _check_cuts(self, merges: Merges, cuts: PreTokenizer) -> None:
+        if cuts == UNCUT and merges.count("supermerge"):
+            raise SuperexpError("supermerges join pretokens, so finish needs the cuts that they were counted under")
+        if self._last_learning and cuts not in (UNCUT, self._last_learning[0]):
+            learned = merges.tokens[self._last_learning[1] :]
+            if broken := unreachable_tokens(learned, cuts):
+                warn(
+                    f"{broken:,} of the last {len(learned):,} tokens can never occur, for finish was given other cuts "
+                    "than they were learned under"
+                )
 
     def _native_parts(self, tokens: int, live: Sequence[int], cuts: PreTokenizer) -> dict[str, Any]:
         """Ids go to the `live` ones of so many `tokens`, in order, and then to the special tokens."""

@@ -67,10 +67,8 @@ class FewestTokens(Algorithm):
         for keep, grow in _rounds(len(tokens), size):
             sample = _SAMPLE_BYTES_PER_TOKEN * training.size if keep >= int(1.1 * size) else None
             paths = training.find_paths(text, tokens, uses=uses, pairs=grow, guards=guards, sample_bytes=sample)
-            tokens, uses = (
-                _most_valuable(paths, keep, _USE_WEIGHT if keep > size else _LAST_USE_WEIGHT) + paths.common_pairs,
-                paths.uses,
-            )
+            kept = _most_valuable(paths, keep, _USE_WEIGHT if keep > size else _LAST_USE_WEIGHT)
+            tokens, uses = kept + _spelled_with(set(kept), paths.common_pairs), paths.uses
         while len(tokens) > size:  # Only if characters that longer tokens held were more than fit.
             paths = training.find_paths(text, tokens, uses=uses)
             tokens, uses = _most_valuable(paths, size, _LAST_USE_WEIGHT), paths.uses
@@ -91,7 +89,7 @@ class FewestTokens(Algorithm):
         if not (isinstance(kind, type) and issubclass(kind, Algorithm)):
             raise SuperexpError(f"algo.candidates={name!r}: must be one of {', '.join(_SOURCES)}, or a plugin's class")
         if kind is SuperBPE:  # As many subwords as SuperBPE has at the final size. The other candidates cross words.
-            settings.setdefault("transition", 0.8 / self.oversize)
+            settings.setdefault("transition", SuperBPE.model_fields["transition"].default / self.oversize)
         try:
             return kind(**settings)
         except SuperexpError as error:
@@ -129,3 +127,12 @@ def _most_valuable(paths: Paths, count: int, use_weight: float) -> list[bytes]:
     """So many tokens, or more if more must stay."""
     ranked = sorted(paths.losses, key=lambda token: -paths.losses[token] - use_weight * paths.uses[token])
     return ranked[: max(count, sum(loss == float("inf") for loss in paths.losses.values()))]
+
+
+def _spelled_with(kept: set[bytes], pairs: list[bytes]) -> list[bytes]:
+    """A token cannot be added if one of its characters has just been dropped."""
+
+    def is_token(character: str) -> bool:
+        return character.isascii() or character.encode() in kept
+
+    return [pair for pair in pairs if len(text := pair.decode()) == 1 or all(map(is_token, text))]
