@@ -214,6 +214,7 @@ class Training:
         """
         size, rule = self.size if size is None else size, merge_rule(guards, min_count, convention, tau, deletion)
         if start is not None and start.size >= size:
+            self._last_learning = None
             return Merges(start.merge_list)
         if start is not None and (tau is not None or start.count("merge") < len(start.merge_list.steps)):
             raise SuperexpError("learn_merges can go on only from plain merges, and then deletes nothing")
