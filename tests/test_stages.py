@@ -254,4 +254,4 @@ def test_supermerges_without_their_cuts_and_a_guard_of_zero_are_refused():
 
 @pytest.mark.filterwarnings("error")
 def test_a_superbpe_with_no_room_for_stage_2_is_no_slip(speeches):
-    assert superexp.train(speeches[:2], SuperBPE(transition=1.0), 1500).vocab_size == 1500
+    assert superexp.train(speeches[:4], SuperBPE(transition=1.0), 1500).vocab_size == 1500
