@@ -16,8 +16,9 @@ table:
     corpus: corpus=olmo
     sizes: vocab=200k
     needs: >-
-      streams 11 GB of UW/olmo-mix-1124-subset-p99 in each of its 11 runs. By extrapolation, SuperBPE takes about 40 GB
-      of memory, and BPE without pre-tokenization about 200 GB.
+      streams 11 GB of UW/olmo-mix-1124-subset-p99 in each of its 11 runs. On 10 GB of other text, mostly source code,
+      SuperBPE took 2.2 GB of memory; web text repeats less, and will need more. BPE without pre-tokenization has not
+      been run at this size, and by extrapolation needs about 170 GB.
       To download it only once, fetch it with `hf download` and add ARGS=corpus.path=DIR.
     note: >-
       The training text is the paper's. Its evaluation text is not public; on the public file used here, a third party
