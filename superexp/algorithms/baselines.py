@@ -76,13 +76,14 @@ class Unigram(Algorithm):
     max_token_bytes: Positive = 16
 
     def train(self, training: Training) -> tokenizers.Tokenizer:
+        """Fit the model to the run's pretokens, as bytes."""
         trainer = trainers.UnigramTrainer(
             vocab_size=training.size,
             initial_alphabet=_ALPHABET,
             max_piece_length=self.max_token_bytes,
             show_progress=False,
         )
-        model = _fit(training, models.Unigram(), trainer, _LONGEST_UNIGRAM_PIECE, memory_per_byte=250)
+        model = _fit(training, models.Unigram(), trainer, _LONGEST_UNIGRAM_PIECE, memory_per_byte=350)
         scores = dict(model["vocab"])  # They are null if there was no text.
         model["vocab"] = [(token, scores[token] or 0.0) for token in _chosen(training, scores)]
         return _on_bytes(training, model)
@@ -98,10 +99,12 @@ class WordPiece(Algorithm):
     min_count: Positive = 2
 
     def check_vocab(self, vocab: int) -> None:
+        """Refuse a size that cannot hold each byte twice."""
         if vocab < 1024:
             raise SuperexpError(f"vocab={vocab}: must be at least 1024 for wordpiece, which needs each byte twice")
 
     def train(self, training: Training) -> tokenizers.Tokenizer:
+        """Fit the model to the run's pretokens, as bytes."""
         trainer = trainers.WordPieceTrainer(
             vocab_size=training.size,
             min_frequency=self.min_count,
@@ -136,7 +139,9 @@ class Pretrained(Algorithm):
         return open_tokenizer(self.name, "algo.name")
 
     def train(self, training: Training) -> Tokenizer:
+        """The tokenizer as it is."""
         return self._tokenizer
 
     def depends_on(self, training: Training) -> list[Tokenizer]:
+        """The tokenizer, whose files may change under the same name."""
         return [self._tokenizer]

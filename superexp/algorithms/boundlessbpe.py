@@ -48,6 +48,7 @@ class BoundlessBPE(Algorithm):
     max_token_bytes: LengthLimit = "auto"
 
     def train(self, training: Training) -> Tokenizer:
+        """Count the pretokens once, for both phases."""
         merges = self.learn(training, training.count(training.pretokenizer, keep_order=True))
         warn_if_limited(length_limit(self.max_token_bytes, self.convention), merges.too_long)
         training.log("supermerges", merges.count("supermerge"))

@@ -20,6 +20,7 @@ class BPE(Algorithm):
     max_token_bytes: LengthLimit = "auto"
 
     def train(self, training: Training) -> Tokenizer:
+        """Count the pretokens, and merge inside them."""
         guards = Guards(max_token_bytes=length_limit(self.max_token_bytes, self.convention))
         words = training.count(training.pretokenizer, by_line=self.by_line)
         merges = training.learn_merges(words, guards=guards, min_count=self.min_count, convention=self.convention)

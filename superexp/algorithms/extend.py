@@ -27,6 +27,7 @@ class Extend(Algorithm):
     min_count: Positive = 2
 
     def train(self, training: Training) -> Tokenizer:
+        """Learn words and superwords on top of the base, and keep the commonest."""
         base = training.inherit(self._base, name=self.base, keep_encoding=True)
         room, guards = training.size - base.size, Guards(max_token_bytes=self.max_token_bytes, max_words=self.max_words)
         pretokens = training.count(training.pretokenizer, keep_order=self.superwords)
@@ -47,4 +48,5 @@ class Extend(Algorithm):
         return open_tokenizer(self.base, "algo.base")
 
     def depends_on(self, training: Training) -> list[Tokenizer]:
+        """The base, whose files may change under the same name."""
         return [self._base]
