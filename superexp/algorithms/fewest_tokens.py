@@ -60,6 +60,7 @@ class FewestTokens(Algorithm):
     oversize: Annotated[Number, Field(ge=1, le=64)] = 4
 
     def train(self, training: Training) -> Tokenizer:
+        """Train the candidates, and close in on the size by pruning and regrowing them."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "plain BPE ran out of pairs")  # Fewer candidates do no harm.
             tokens, cuts, guards = training.train_candidates(self._source, int(self.oversize * training.vocab))
@@ -109,9 +110,11 @@ class FewestTokens(Algorithm):
         )
 
     def check_vocab(self, vocab: int) -> None:
+        """Whatever the candidates' algorithm refuses at its own size."""
         self._source.check_vocab(int(self.oversize * vocab))
 
     def depends_on(self, training: Training) -> Iterable[Tokenizer | Counts | Path]:
+        """Whatever the candidates depend on."""
         return self._source.depends_on(training)
 
 

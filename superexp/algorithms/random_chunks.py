@@ -43,6 +43,7 @@ class _RandomChunking(Algorithm):
         """How the training text is cut. Encoding makes no cuts."""
 
     def train(self, training: Training) -> Tokenizer:
+        """Cut the text at random, and merge inside the chunks."""
         guards = Guards(**self.model_dump(include={"max_token_bytes", "max_words", "colon_guard", "cross_lines"}))
         chunks = training.count_chunks(self.cuts())
         merges = training.learn_merges(chunks, guards=guards, min_count=self.min_count, convention=self.convention)
@@ -88,9 +89,11 @@ class RandomChunk(_RandomChunking):
         return np.trim_zeros(weights, "b")
 
     def cuts(self) -> LengthCuts:
+        """Cuts by `probabilities()`."""
         return LengthCuts(self.probabilities(), (self.mean, self.std))
 
     def train(self, training: Training) -> Tokenizer:
+        """Warn of lengths that are not as they were set, and train."""
         total = sum(weight for *_, weight in self.table)
         if self.lengths == "table" and not np.isclose(total, 1):
             warn(f"the weights of algo.table sum to {total:g}, so they are normalised")
@@ -124,4 +127,5 @@ class RandomWhitespace(_RandomChunking):
     split_probability: Annotated[Number, Field(ge=0, le=1)] = 0.5
 
     def cuts(self) -> WhitespaceCuts:
+        """Cuts before words."""
         return WhitespaceCuts(self.split_probability)

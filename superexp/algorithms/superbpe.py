@@ -82,6 +82,7 @@ class SuperBPE(Algorithm):
     merge_pattern: Pattern = ANY_LETTER
 
     def train(self, training: Training) -> Tokenizer:
+        """The two stages."""
         # Stage 1: plain BPE inside words, up to the transition.
         words, subwords = self._stage_1(training)
 
@@ -203,10 +204,12 @@ class SuperBPE(Algorithm):
         return self
 
     def check_vocab(self, vocab: int) -> None:
+        """Refuse a transition beyond the vocabulary."""
         if self.base is None and isinstance(self.transition, int) and self.transition > vocab:
             raise SuperexpError(f"algo.transition={self.transition}: must be at most vocab, which is {vocab}")
 
     def depends_on(self, training: Training) -> Iterator[Tokenizer | Counts]:
+        """Stage 2's text, and the base."""
         yield self._count_stage_2(training, training.pretokenizer, None)
         if self._base:
             yield self._base
