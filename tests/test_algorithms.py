@@ -198,7 +198,7 @@ def test_an_algorithm_may_return_a_stock_tokenizer_but_nothing_else():
 @pytest.mark.parametrize(
     ("name", "limit", "stage", "remedy"),
     [
-        ("bpe", 10, "Scanning", "corpus.max_bytes"),
+        ("bpe", 10, "Counting", "corpus.max_bytes"),
         ("random_chunk", "3MB", "Merging", "corpus.max_bytes"),
         ("boundlessbpe", "3MB", "Supermerging", "corpus.max_bytes"),
         (SuperBPE(transition=258), "3MB", "Stage 2", "algo.stage2_bytes"),

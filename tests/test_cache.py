@@ -139,7 +139,7 @@ def test_a_sweep_over_transitions_scans_and_trains_stage_1_once(cache, corpus):
     for transition in (300, 500, 400):
         cached = Training.run(SuperBPE(transition=transition), text_of(corpus), TrainingSettings(vocab=600), resources)
         assert_same(cached.tokenizer, train_on(text_of(corpus), SuperBPE(transition=transition), vocab=600))
-    assert steps.titles == {"Scanning": 1, "Merging": 1, "Scanning for stage 2": 1, "Stage 2": 3}
+    assert steps.titles == {"Counting": 1, "Merging": 1, "Counting for stage 2": 1, "Stage 2": 3}
 
 
 @pytest.mark.parametrize(

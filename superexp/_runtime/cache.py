@@ -1,4 +1,4 @@
-"""Work that runs share: scanned corpora and first stages, in the user's cache folder."""
+"""Work that runs share: counted text and first stages, in the user's cache folder."""
 
 import os
 import tempfile

@@ -18,7 +18,7 @@ from superexp._text.pretokenizers import UNCUT
 from superexp._training.blocks import Blocks
 from superexp._training.resources import Resources, Stage
 
-COUNTING, MERGING = Stage("Scanning"), Stage("Merging")
+COUNTING, MERGING = Stage("Counting"), Stage("Merging")
 
 
 class Counts(ABC):
