@@ -5,10 +5,11 @@ from collections import Counter
 from functools import cached_property
 
 import numpy as np
+import tokenizers
 
 from superexp._corpus.batches import rebatch
 from superexp._kernels.strings import Strings
-from superexp._models.hugging_face import HuggingFaceModel
+from superexp._models.hugging_face import HuggingFaceModel, backend_of, encode_with
 from superexp._models.model import Encoded, Model
 from superexp._runtime.errors import SuperexpError, warn
 from superexp._runtime.memory import format_bytes
@@ -26,8 +27,8 @@ class FidelityCheck:
         self._added = re.compile(f"({'|'.join(map(re.escape, added)) or '(?!)'})")
 
     @cached_property
-    def _export(self) -> HuggingFaceModel:
-        return HuggingFaceModel(self._model.export.tokenizer_json)
+    def _export(self) -> tokenizers.Tokenizer:
+        return backend_of(self._model.export.tokenizer_json)
 
     def _normalized(self, text: str) -> str:
         """By `tokenizers` alone, so that a fault in the encoder's own shortcuts shows."""
@@ -56,7 +57,7 @@ class FidelityCheck:
             warn(f"export_agreement leaves out documents of up to {longest}: checking them would pass memory_limit")
             return None
         try:
-            return self._export.encode(batch)
+            return encode_with(self._export, batch)
         except SuperexpError as error:
             warn(f"export_agreement leaves out documents of up to {longest}, on which tokenizer.json fails: {error}")
             return None

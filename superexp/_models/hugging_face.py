@@ -24,6 +24,26 @@ def check_ids(definition: dict[str, Any]) -> None:
         raise ValueError(f"it has the id {highest:,}, and ids must be under {MAX_VOCAB:,}")
 
 
+def backend_of(tokenizer_json: str, *, special_as_text: bool = False) -> tokenizers.Tokenizer:
+    """The library's tokenizer, set never to truncate or pad. The definition's ids must be known to be in range."""
+    backend = tokenizers.Tokenizer.from_str(tokenizer_json)
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = special_as_text
+    if isinstance(backend.model, tokenizers.models.BPE | tokenizers.models.Unigram):
+        # Its threads would keep this cache for good: 60 MB a job of a sweep. It has no public switch.
+        backend.model._resize_cache(0)  # noqa: SLF001
+    return backend
+
+
+def encode_with(backend: tokenizers.Tokenizer, documents: Strings) -> Encoded:
+    """The library's ids, with no BOS or EOS added."""
+    with without_panics():
+        encodings = backend.encode_batch_fast(documents.to_texts(), add_special_tokens=False)
+    ids = [np.array(encoding.ids, np.int32) for encoding in encodings]
+    return Encoded(np.concatenate([np.zeros(0, np.int32), *ids]), np.cumsum([0, *map(len, ids)]))
+
+
 class HuggingFaceModel(Model):
     """Any tokenizer.json. It never truncates or pads, and adds no BOS or EOS."""
 
@@ -43,14 +63,7 @@ class HuggingFaceModel(Model):
 
     def _backend(self, special_as_text: bool = False) -> tokenizers.Tokenizer:
         if special_as_text not in self._backends:
-            backend = tokenizers.Tokenizer.from_str(self._json)
-            backend.no_truncation()
-            backend.no_padding()
-            backend.encode_special_tokens = special_as_text
-            if self._affixes["type"] in ("BPE", "Unigram"):
-                # Its threads would keep this cache for good: 60 MB a job of a sweep. It has no public switch.
-                backend.model._resize_cache(0)  # noqa: SLF001
-            self._backends[special_as_text] = backend
+            self._backends[special_as_text] = backend_of(self._json, special_as_text=special_as_text)
         return self._backends[special_as_text]
 
     def _token_bytes(self, written: str) -> bytes:
@@ -72,11 +85,7 @@ class HuggingFaceModel(Model):
         return self._byte_level
 
     def encode(self, documents: Strings, *, special_as_text: bool = False) -> Encoded:
-        backend = self._backend(special_as_text)
-        with without_panics():
-            encodings = backend.encode_batch_fast(documents.to_texts(), add_special_tokens=False)
-        ids = [np.array(encoding.ids, np.int32) for encoding in encodings]
-        return Encoded(np.concatenate([np.zeros(0, np.int32), *ids]), np.cumsum([0, *map(len, ids)]))
+        return encode_with(self._backend(special_as_text), documents)
 
     def encodings(self, texts: list[str], *, special_as_text: bool = False) -> list[tokenizers.Encoding]:
         """As the library gives them, with offsets and the numbers of the pretokens."""
