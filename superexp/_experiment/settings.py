@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from superexp._corpus.heldout import Split
 from superexp._corpus.sources import PathText, Source, source_of
 from superexp._experiment.credentials import refuse_credentials
 from superexp._probe.settings import ProbeSettings
@@ -61,6 +62,11 @@ class EvaluationChoice(Settings):
     eval_path: _Elsewhere | None = None
     eval_sets: Annotated[dict[str, _Elsewhere], BeforeValidator(_named_sets)] = Field(default_factory=dict)
     reference_language: Annotated[str, AfterValidator(as_key)] | None = None
+
+    @property
+    def split(self) -> Split:
+        """Which documents are held out: none, if other text is evaluated on."""
+        return Split() if self.eval_path else Split(self.heldout, self.heldout_bytes, self.heldout_window)
 
     @model_validator(mode="after")
     def _reference_is_a_set(self) -> Self:

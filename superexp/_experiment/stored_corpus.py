@@ -38,9 +38,7 @@ class Corpus:
 
     def text(self) -> Text:
         """The training text, split as a run splits it."""
-        choice = self.evaluation
-        split = Split() if choice.eval_path else Split(choice.heldout, choice.heldout_bytes, choice.heldout_window)
-        return Text.of_source(self.source, split, self.seed)
+        return Text.of_source(self.source, self.evaluation.split, self.seed)
 
     def evaluation_text(self) -> Text | None:
         """The text of `corpus.eval_path`, if that takes the place of the held-out documents."""

@@ -38,8 +38,7 @@ class Texts:
         def elsewhere(place: object, setting: str) -> Text:
             return Text.of_source(source.beside(place), Split(), 0, setting)  # No seed may change what is measured.
 
-        split = Split() if choice.eval_path else Split(choice.heldout, choice.heldout_bytes, choice.heldout_window)
-        self.training = Text.of_source(source, split, settings.training.seed)
+        self.training = Text.of_source(source, choice.split, settings.training.seed)
         self._instead = elsewhere(choice.eval_path, "corpus.eval_path") if choice.eval_path else None
         self._named = {name: elsewhere(place, f"corpus.eval_sets.{name}") for name, place in choice.eval_sets.items()}
 
