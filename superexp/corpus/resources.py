@@ -1,6 +1,6 @@
 """A job's threads, memory, progress display, cache and cluster. None of them changes a result."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Self, TypeVar
@@ -93,7 +93,7 @@ class Resources:
         add: Callable[[Iterable[_Result]], _Result] | None = None,
         *,
         numbered: bool = False,
-    ) -> Iterator[_Result]:
+    ) -> Generator[_Result, None, None]:
         """One pass over `text`: the results of `work`, in the text's order.
 
         Args:

@@ -4,15 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp.engine.jit import Array, i64, inline, kernel, load_word, prefetch, scramble, unsigned
+from superexp.engine.jit import Array, i64, inline, kernel, load_word, prefetch, unsigned
 from superexp.engine.strings import Strings
+from superexp.engine.vectors import COPIED_BYTES, copy_wide, hash_of, two_words
 from superexp.runtime.parallel import ordered_map
 
-_SHORT = 11  # A string of up to so many bytes fits its slot, and all but one pretoken in a hundred does.
+_SHORT = 11  # A string of up to so many bytes fits its slot, and 49 in 50 English pretokens do.
 _LENGTH_SHIFT, _NUMBER_SHIFT = 24, 28
 _TAG = (1 << _NUMBER_SHIFT) - 1
-_MASKS = np.where(np.arange(16) < np.arange(_SHORT + 1)[:, None], 0xFF, 0).astype(np.uint8).view(np.int64)  # By length.
-_GROUP = 64  # The slots of so many strings are fetched from memory side by side.
+_LENGTHS = np.arange(_SHORT + 2)[:, None]
+# By length: which bits of two words are a short string's, and what its tag adds. No slot has the last row's tag.
+_KEY_BITS = np.where(np.arange(32) < _LENGTHS % (_SHORT + 1), 0xFF, 0).astype(np.uint8).view(np.int64)
+_KEY_BITS[:, 2:] = _LENGTHS + 1 << _LENGTH_SHIFT
+_GROUP = 256  # So many strings go through each step of a look-up together.
 _LOOK_UPS_PER_THREAD = 1 << 14  # Fewer take no longer than a thread takes to start.
 MOST_SHARES = 8
 
@@ -32,94 +36,131 @@ class StringTable(NamedTuple):
 
 
 @inline
-def _word(data: Array, start: int, end: int) -> int:
-    return load_word(data, start) & i64(_MASKS[min(end - start, 8), 0])
+def _short_key(words: tuple[int, int], length: int) -> tuple[int, int]:
+    row = unsigned(min(length, _SHORT + 1))
+    return words[0] & int(_KEY_BITS[row, 0]), words[1] & int(_KEY_BITS[row, 1]) | int(_KEY_BITS[row, 2])
 
 
 @inline
-def _key_and_tag(data: Array, start: int, end: int) -> tuple[int, int]:
-    key, length = load_word(data, start), end - start
-    if length <= _SHORT:
-        rest = load_word(data, start + 8) & i64(_MASKS[unsigned(length), 1])
-        return key & i64(_MASKS[unsigned(length), 0]), length << _LENGTH_SHIFT | rest
-    for position in range(start + 8, end, 8):
-        key = scramble(key) ^ _word(data, position, end)
-    return key, _TAG
+def _long_key(data: Array, start: int, end: int) -> tuple[int, int]:
+    """Four words that may overlap cover up to 32 bytes, so most long strings need no branch."""
+    key = hash_of(load_word(data, start) ^ int(end - start), load_word(data, min(start + 8, end - 8)))
+    for position in range(start + 16, end - 16, 8):
+        key = hash_of(key, load_word(data, position))
+    return hash_of(hash_of(key, load_word(data, max(start, end - 16))), load_word(data, end - 8)), _TAG
 
 
 @inline
 def _home(slots: Array, key: int, tag: int) -> int:
-    return scramble(key ^ tag << 32) & len(slots) - 1
+    return hash_of(key, tag) & len(slots) - 2
 
 
 @inline
 def same_bytes(data: Array, start: int, other: Array, other_start: int, length: int) -> bool:
     """Whether so many bytes from the two starts on are equal."""
-    done = 0
-    while done + 8 < length and load_word(data, start + done) == load_word(other, other_start + done):
-        done += 8
-    return _word(data, start + done, start + length) == _word(other, other_start + done, other_start + length)
+    last = max(0, length - 8)
+    difference = load_word(data, start + last) ^ load_word(other, other_start + last)
+    for place in range(0, last, 8):
+        difference |= load_word(data, start + place) ^ load_word(other, other_start + place)
+    return not difference & int(_KEY_BITS[unsigned(min(length, 8)), 0])
 
 
 @inline
 def _holds(table: StringTable, number: int, data: Array, start: int, end: int) -> bool:
-    first, length = table.offsets[number], end - start
-    return bool(table.offsets[number + 1] - first == length) and same_bytes(data, start, table.data, first, length)
+    first, length = table.offsets[unsigned(number)], end - start
+    return bool(table.offsets[unsigned(number + 1)] - first == length) and same_bytes(
+        data, start, table.data, first, length
+    )
 
 
 @inline
-def has_room(table: StringTable, length: int) -> bool:
-    """Whether one more string of this length fits."""
+def has_room(table: StringTable, strings: int, length: int) -> bool:
+    """Whether so many more strings fit, of this length in all."""
     size = table.size[0]
-    return bool(size < len(table.counts) and table.offsets[size] + length <= len(table.data))
+    return bool(
+        size + strings <= len(table.counts) and table.offsets[unsigned(size)] + length + COPIED_BYTES <= len(table.data)
+    )
+
+
+@inline
+def _key(data: Array, start: int, end: int) -> tuple[int, int]:
+    if end - start > _SHORT:
+        return _long_key(data, start, end)
+    return _short_key((load_word(data, start), load_word(data, start + 8)), end - start)
 
 
 @inline
 def _number(table: StringTable, data: Array, start: int, end: int, key: int, tag: int, slot: int) -> int:
-    while table.slots[unsigned(slot), 1]:
-        entry = i64(table.slots[unsigned(slot), 1])
-        if table.slots[unsigned(slot), 0] == key and entry & _TAG == tag:
-            number = (entry >> _NUMBER_SHIFT) - 1
-            if tag != _TAG or _holds(table, number, data, start, end):
-                return number
-        slot = (slot + 1) & len(table.slots) - 1
-    if not has_room(table, end - start):
+    slots = table.slots
+    while slots[unsigned(slot + 1)]:
+        entry = i64(slots[unsigned(slot + 1)])
+        number = (entry >> _NUMBER_SHIFT) - 1
+        if (slots[unsigned(slot)] ^ key | entry & _TAG ^ tag) == 0 and (
+            tag != _TAG or _holds(table, number, data, start, end)
+        ):
+            return number
+        slot = slot + 2 & len(slots) - 1
+    if not has_room(table, 1, end - start):
         return -1
     number = i64(table.size[0])
-    shift = table.offsets[number] - start
-    for position in range(start, end):
-        table.data[position + shift] = data[position]
-    table.offsets[number + 1] = end + shift
-    table.slots[slot, 0] = key
-    table.slots[slot, 1] = (number + 1) << _NUMBER_SHIFT | tag
-    table.size[0] += 1
+    offset = table.offsets[unsigned(number)]
+    if end - start <= COPIED_BYTES <= len(data) - start:
+        copy_wide(table.data, offset, data, start)
+    else:
+        for k in range(end - start):
+            table.data[unsigned(offset + k)] = data[unsigned(start + k)]
+    table.offsets[unsigned(number + 1)], table.size[0] = offset + end - start, number + 1
+    slots[unsigned(slot)], slots[unsigned(slot + 1)] = key, (number + 1) << _NUMBER_SHIFT | tag
     return number
 
 
 @inline
 def intern(table: StringTable, data: Array, start: int, end: int) -> int:
     """The number of `data[start:end]`, which is added if it is new; -1 if there is no room for that."""
-    key, tag = _key_and_tag(data, start, end)
+    key, tag = _key(data, start, end)
     return _number(table, data, start, end, key, tag, _home(table.slots, key, tag))
 
 
+def new_group() -> Array:
+    """Scratch for `intern_all`: rows of a key, a tag and a slot, and beside them the strings that were not found."""
+    return np.empty(4 * _GROUP, np.int64)
+
+
 @kernel
-def _intern_all(table: StringTable, data: Array, offsets: Array, numbers: Array, group: Array) -> int:
+def intern_all(table: StringTable, data: Array, offsets: Array, numbers: Array, group: Array) -> int:
     """Intern the strings, and return how far the room went. `group` is scratch.
 
     A table with no `counts` is only read, and gives -1 for each string that it lacks.
     """
+    slots = table.slots
     for base in range(0, len(numbers), _GROUP):
-        size, bounds = min(_GROUP, len(numbers) - base), offsets[base:]
-        for k in range(size):
-            key, tag = _key_and_tag(data, i64(bounds[k]), i64(bounds[k + 1]))
-            group[k, 0], group[k, 1], group[k, 2] = key, tag, _home(table.slots, key, tag)
-            prefetch(table.slots, group[k, 2])
-        for k in range(size):
-            number = _number(table, data, bounds[k], bounds[k + 1], group[k, 0], group[k, 1], group[k, 2])
-            if number < 0 and len(table.counts):
+        found, bounds = numbers[base : base + _GROUP], offsets[base:]
+        quick = len(found) if bounds[len(found)] + 16 <= len(data) else 0
+        for k in range(quick):
+            key, tag = _short_key(two_words(data, bounds[k]), bounds[k + 1] - bounds[k])
+            group[4 * k], group[4 * k + 1], group[4 * k + 2] = key, tag, _home(slots, key, tag)
+            prefetch(slots, group[4 * k + 2])
+        count = 0
+        for k in range(quick):
+            slot = group[4 * k + 2]
+            entry = i64(slots[unsigned(slot + 1)])
+            found[k], group[unsigned(4 * count + 3)] = (entry >> _NUMBER_SHIFT) - 1, k
+            count += (slots[unsigned(slot)] ^ group[4 * k] | entry & _TAG ^ group[4 * k + 1]) != 0
+        for k in range(quick, len(found)):
+            group[unsigned(4 * count + 3)], count = k, count + 1
+        for miss in range(count):
+            k = group[4 * miss + 3]
+            key, tag = _key(data, bounds[unsigned(k)], bounds[unsigned(k + 1)])
+            group[4 * miss], group[4 * miss + 1], group[4 * miss + 2] = key, tag, _home(slots, key, tag)
+            prefetch(slots, group[4 * miss + 2])
+        for miss in range(count):
+            k = group[4 * miss + 3]
+            start, end = bounds[unsigned(k)], bounds[unsigned(k + 1)]
+            found[unsigned(k)] = _number(
+                table, data, start, end, group[4 * miss], group[4 * miss + 1], group[4 * miss + 2]
+            )
+            if found[unsigned(k)] < 0 and len(table.counts):
                 return base + k
-            numbers[unsigned(base + k)] = number
     return len(numbers)
 
 
@@ -132,13 +173,12 @@ def _count(counts: Array, numbers: Array, weights: Array) -> None:
 
 @kernel
 def _rehash(old: Array, new: Array) -> None:
-    mask = len(new) - 1
-    for k in range(len(old)):
-        if old[k, 1]:
-            slot = _home(new, i64(old[k, 0]), i64(old[k, 1]) & _TAG)
-            while new[slot, 1]:
-                slot = (slot + 1) & mask
-            new[slot, 0], new[slot, 1] = old[k, 0], old[k, 1]
+    for k in range(0, len(old), 2):
+        if old[k + 1]:
+            slot = _home(new, i64(old[k]), i64(old[k + 1]) & _TAG)
+            while new[unsigned(slot + 1)]:
+                slot = slot + 2 & len(new) - 1
+            new[unsigned(slot)], new[unsigned(slot + 1)] = old[k], old[k + 1]
 
 
 def padded(array: Array, length: int) -> Array:
@@ -158,10 +198,8 @@ class Interner:
 
     def __init__(self, strings: int = 1) -> None:
         none = np.zeros(0, np.int64)
-        self.table = StringTable(
-            none.reshape(0, 2), np.zeros(0, np.uint8), np.zeros(1, np.int64), none, np.zeros(1, np.int64)
-        )
-        self.reserve(max(strings, 1), 16 * strings)
+        self.table = StringTable(none, np.zeros(0, np.uint8), np.zeros(1, np.int64), none, np.zeros(1, np.int64))
+        self.reserve(max(strings, 1), 4 * strings)
 
     def __len__(self) -> int:
         return int(self.table.size[0])
@@ -198,18 +236,18 @@ class Interner:
         slots, data, offsets, counts, size = self.table
         if len(self) + strings > len(counts):
             capacity = 1 << (len(self) + strings - 1).bit_length()
-            slots = np.zeros((2 * capacity, 2), np.int64)
+            slots = np.zeros(4 * capacity, np.int64)
             _rehash(self.table.slots, slots)
             offsets, counts = padded(offsets, capacity + 1), padded(counts, capacity)
-        if (needed := int(offsets[len(self)]) + length) > len(data):
+        if (needed := int(offsets[len(self)]) + length + COPIED_BYTES) > len(data):
             data = padded(data, 2 * needed)
         self.table = StringTable(slots, data, offsets, counts, size)
 
     def number(self, strings: Strings) -> Array:
         """The number of each of `strings`. New ones are added, and none is counted."""
-        numbers, done, group = np.empty(len(strings), np.int32), 0, np.empty((_GROUP, 3), np.int64)
+        numbers, done, group = np.empty(len(strings), np.int32), 0, new_group()
         while True:
-            done += _intern_all(self.table, strings.data, strings.offsets[done:], numbers[done:], group)
+            done += intern_all(self.table, strings.data, strings.offsets[done:], numbers[done:], group)
             if done == len(strings):
                 return numbers
             self.reserve(1, int(strings.offsets[done + 1] - strings.offsets[done]))
@@ -230,7 +268,7 @@ class Interner:
         def count_known(share: int) -> None:
             start, stop = share * len(strings) // shares, (share + 1) * len(strings) // shares
             found = numbers[start:stop]
-            _intern_all(read_only, strings.data, strings.offsets[start:], found, np.empty((_GROUP, 3), np.int64))
+            intern_all(read_only, strings.data, strings.offsets[start:], found, new_group())
             _count(self.table.counts, found[found >= 0], weights[start:stop][found >= 0])
 
         list(ordered_map(count_known, range(shares), shares))

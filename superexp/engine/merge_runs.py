@@ -37,7 +37,7 @@ class Ranks(NamedTuple):
     table: Array
     shift: int  # From a key to its place.
     tokens: Array  # By rank.
-    links: Array  # By a hash of a pair: false only if no token can lie across it. A run ends there.
+    links: Array  # A bit for each hash of a pair: 0 only if no token can lie across it. A run ends there.
 
 
 class Scratch(NamedTuple):
@@ -111,9 +111,10 @@ def merge_runs(ranks: Ranks, scratch: Scratch, sequences: Array) -> tuple[int, i
     symbols, places, links = scratch.symbols, scratch.places, ranks.links
     symbols[0], written, read = SEPARATOR, 0, 0
     while read < len(sequences):
-        size, pairs, left, is_linked = 0, i64(0), SEPARATOR, False
+        size, pairs, left, is_linked = 0, i64(0), SEPARATOR, 0
         for right in sequences[read : read + _BLOCK_SYMBOLS + LONGEST_RUN]:
-            is_linked = links[unsigned((left * _SPREAD + i64(right)) & len(links) - 1)] & ((left | right) >= 0)
+            link = left * _SPREAD + i64(right)
+            is_linked = links[unsigned(link >> 6 & len(links) - 1)] >> (link & 63) & ((left | right) >= 0)
             symbols[unsigned(size + 1)], places[unsigned(pairs)] = right, size
             if size >= _BLOCK_SYMBOLS and not is_linked:
                 break
@@ -139,9 +140,9 @@ def links_of(symbols: Array) -> Array:
     """For `Ranks`: true of all the neighbours in these sequences, and of few other pairs."""
     lefts, rights = symbols[:-1].astype(np.int64), symbols[1:]
     pairs = (lefts * _SPREAD + rights)[(lefts | rights) >= 0]
-    links = np.zeros(16 << len(pairs).bit_length(), bool)
+    links = np.zeros(max(64, 16 << len(pairs).bit_length()), bool)
     links[pairs & len(links) - 1] = True
-    return links
+    return np.packbits(links, bitorder="little").view(np.int64)
 
 
 def ranks_of(merges: MergeList, part: slice) -> Ranks:
@@ -157,4 +158,4 @@ def ranks_of(merges: MergeList, part: slice) -> Ranks:
             break
     table = np.full((1 << bits) + 3 * LANES, _NO_RANK | _KEPT << _ID_BITS, np.int64)
     table[rows] = (keys & _KEPT) << _ID_BITS | ranks
-    return Ranks(table, _KEY_BITS - bits, steps[:, TOKEN].astype(np.int32), np.ones(1, bool))
+    return Ranks(table, _KEY_BITS - bits, steps[:, TOKEN].astype(np.int32), np.full(1, -1, np.int64))

@@ -189,7 +189,7 @@ def advance(text: Sequences, index: PairIndex, vocabulary: Vocabulary, goal: Goa
             lower_best(queue, key_of(score))
         elif weight == UNWEIGHED:
             return taken, WEIGHT_NEEDED
-        elif not has_room(table, token_length(table, left) + token_length(table, right)):
+        elif not has_room(table, 1, token_length(table, left) + token_length(table, right)):
             return taken, NO_ROOM_FOR_TOKEN
         else:
             drop_best(queue)

@@ -33,7 +33,8 @@ class Strings:
     @classmethod
     def from_arrow(cls, array: pa.Array) -> Self:
         """View an Arrow array of strings. A null becomes an empty string."""
-        array = array.cast(pa.large_binary())
+        if array.type not in (pa.large_binary(), pa.large_string()):  # Arrow's first cast takes 0.1 s.
+            array = array.cast(pa.large_binary())
         if not len(array):
             return cls.of([])
         if array.null_count:

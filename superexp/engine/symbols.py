@@ -175,19 +175,3 @@ def drop_lone_symbols(symbols: Array) -> int:
 def sequence_starts(symbols: Array) -> Array:
     """Where each sequence starts, and one past the last separator."""
     return np.append(0, np.flatnonzero(symbols == SEPARATOR) + 1)
-
-
-@kernel
-def _find_ends(piece_offsets: Array, sequence_offsets: Array, ends: Array) -> None:
-    piece = 0
-    for k in range(len(ends)):
-        while piece_offsets[unsigned(piece + 1)] != sequence_offsets[k + 1]:
-            piece += 1
-        ends[k] = piece
-
-
-def last_pieces(pieces: Strings, sequences: Strings) -> Array:
-    """The place of each piece that ends one of the non-empty `sequences` that they were cut from."""
-    ends = np.empty(len(sequences), np.int32)
-    _find_ends(pieces.offsets, sequences.offsets, ends)
-    return ends

@@ -12,13 +12,15 @@ import numpy as np
 from superexp.engine.interning import same_bytes
 from superexp.engine.jit import Array, i64, inline, kernel, load_word, prefetch, unsigned
 from superexp.engine.strings import Strings
+from superexp.engine.vectors import PLACES_AT_ONCE, two_words, write_places
 
 _WIDTHS = (2, 3, 5, 8)  # An anchor has the most of so many bytes that its token has. Each width takes a pass.
 _HASH_BITS = 20
 _CHAIN = (1 << 16) - 1  # The bits of a hash that choose its chain.
 _LOOKAHEAD = 6
 _ODD = 0x9E3779B97F4A7C15 - (1 << 64)
-_STRETCH = 1 << 12  # So many places are sifted at a time.
+_STRETCH, _STRIDE = 1 << 12, 32  # So many places are sifted at a time, and so many make a mask.
+_SIEVE_PER_TOKEN = 512
 _TOKEN, _START, _LENGTH, _OFFSET, _HASH, _NEXT, _LATEST = range(7)  # The columns of `_Wanted.rows`.
 _NONE = -1
 
@@ -38,13 +40,31 @@ class _Wanted(NamedTuple):
     rows: Array
     data: Array
     multiplier: int  # Of the hash. Its low zeros push all but the anchor's bytes out of a word.
-    sieve: Array  # A bit for each hash.
+    sieve: Array  # A flag for each hash, less so many low bits:
+    shift: int
     chains: Array  # The first row of each.
 
 
 @inline
+def _hash(word: int, multiplier: int) -> int:
+    return i64(np.multiply(word, multiplier) >> 64 - _HASH_BITS & (1 << _HASH_BITS) - 1)
+
+
+@inline
 def _hash_at(data: Array, position: int, multiplier: int) -> int:
-    return i64(np.multiply(load_word(data, position), multiplier) >> 64 - _HASH_BITS & (1 << _HASH_BITS) - 1)
+    return _hash(load_word(data, position), multiplier)
+
+
+@inline
+def _sift(wanted: _Wanted, data: Array, start: int) -> int:
+    """The mask of the next _STRIDE places that pass the sieve. Near the end of the data, all do."""
+    if start + _STRIDE + 16 > len(data):
+        return (1 << _STRIDE) - 1
+    passed = 0
+    for k in range(_STRIDE):
+        code = _hash(two_words(data, start + k)[0], wanted.multiplier)
+        passed |= int(wanted.sieve[unsigned(code >> wanted.shift)]) << k
+    return passed
 
 
 @kernel
@@ -65,16 +85,14 @@ def _search(wanted: _Wanted, data: Array, offsets: Array, owners: Array, places:
     rows, multiplier, sieve, chains, size = wanted.rows, wanted.multiplier, wanted.sieve, wanted.chains, 0
     for row in range(len(rows)):
         code = rows[row, _HASH]
-        sieve[code >> 6] |= i64(1) << (code & 63)
+        sieve[code >> wanted.shift] = 1
         rows[row, _NEXT], rows[row, _LATEST], chains[code & _CHAIN] = chains[code & _CHAIN], _NONE, row
     for text in range(len(owners)):
         document, first, end = owners[text], offsets[text], offsets[text + 1]
         for stretch in range(first, end, _STRETCH):
-            passed = 0
-            for position in range(stretch, min(stretch + _STRETCH, end)):
-                code = _hash_at(data, position, multiplier)
-                places[unsigned(passed)] = position
-                passed += sieve[unsigned(code >> 6)] >> (code & 63) & 1
+            passed = i64(0)
+            for start in range(stretch, min(stretch + _STRETCH, end), _STRIDE):
+                passed = write_places(_sift(wanted, data, start), start, places, passed)
             for k in range(passed):
                 prefetch(
                     rows, i64(chains[_hash_at(data, places[min(k + _LOOKAHEAD, passed - 1)], multiplier) & _CHAIN])
@@ -118,9 +136,17 @@ class TokenSearch:
     def _find(self, rows: Array, multiplier: int, texts: Strings, owners: Array) -> Holdings:
         room, size = len(texts.data) + 1, -1 if len(rows) else 0
         found = np.empty((2, 0), np.int32)
+        shift = max(0, _HASH_BITS - (_SIEVE_PER_TOKEN * len(rows)).bit_length())
         while size < 0:
-            sieve, chains = np.zeros(1 << _HASH_BITS - 6, np.int64), np.full(_CHAIN + 1, _NONE, np.int32)
-            wanted, found = _Wanted(rows, self._data, multiplier, sieve, chains), np.empty((2, room), np.int32)
-            size = _search(wanted, texts.data, texts.offsets, owners, np.empty(_STRETCH, np.int64), Holdings(*found))
+            sieve, chains = np.zeros(1 << _HASH_BITS - shift, np.uint8), np.full(_CHAIN + 1, _NONE, np.int32)
+            wanted, found = _Wanted(rows, self._data, multiplier, sieve, shift, chains), np.empty((2, room), np.int32)
+            size = _search(
+                wanted,
+                texts.data,
+                texts.offsets,
+                owners,
+                np.empty(_STRETCH + PLACES_AT_ONCE, np.int64),
+                Holdings(*found),
+            )
             room *= 8
         return Holdings(*found[:, :size])

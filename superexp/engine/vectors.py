@@ -13,9 +13,9 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from superexp.engine.jit import Array, address_of, compiled_as, inline, unsigned
+from superexp.engine.jit import Array, address_of, compiled_as, inline, load_word, unsigned
 
-BLOCK_BYTES = 64
+BLOCK_BYTES, COPIED_BYTES = 64, 16
 LANES, PLACES_AT_ONCE = 8, 16
 _CASE_BIT = 0x20
 _SEEDS = 0x243F6A8885A308D3, 0x452821E638D01377  # Digits of pi.
@@ -114,18 +114,61 @@ def hash_of(low: int, high: int) -> int:
 
 def _define_copy(_: Any, target: Any, place: Any, source: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        four = ir.VectorType(ir.IntType(32), 4).as_pointer()
+        wide = ir.VectorType(ir.IntType(8), COPIED_BYTES).as_pointer()
         to, of = (address_of(context, builder, signature.args[k], *arguments[k : k + 2]) for k in (0, 2))
-        builder.store(builder.load(builder.bitcast(of, four), align=4), builder.bitcast(to, four), align=4)
+        builder.store(builder.load(builder.bitcast(of, wide), align=1), builder.bitcast(to, wide), align=1)
 
     return types.void(target, types.int64, source, types.int64), generate
 
 
 @compiled_as(_define_copy)
-def copy_four(target: Array, place: int, source: Array, start: int) -> None:
-    """Copy four 32-bit numbers."""
-    for k in range(4):
-        target[place + k] = source[start + k]
+def copy_wide(target: Array, place: int, source: Array, start: int) -> None:
+    """Copy as many elements as fill COPIED_BYTES. Both arrays must have that many left."""
+    size = COPIED_BYTES // source.itemsize
+    assert start + size <= len(source) and place + size <= len(target), "the arrays must go on"
+    target[place : place + size] = source[start : start + size]
+
+
+def _define_differences(_: Any, array: Any, start: Any, other: Any, other_start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(array.dtype.bitwidth), LANES)
+        addresses = [address_of(context, builder, signature.args[k], *arguments[k : k + 2]) for k in (0, 2)]
+        first, second = (builder.load(builder.bitcast(address, lanes.as_pointer()), align=1) for address in addresses)
+        return builder.zext(builder.bitcast(builder.icmp_unsigned("!=", first, second), ir.IntType(LANES)), _MASK)
+
+    return types.int64(array, types.int64, other, types.int64), generate
+
+
+@compiled_as(_define_differences)
+def _differences(array: Array, start: int, other: Array, other_start: int) -> int:
+    assert start + LANES <= len(array) and other_start + LANES <= len(other), "the arrays must go on"
+    return sum(int(array[start + k] != other[other_start + k]) << k for k in range(LANES))
+
+
+@inline
+def same_elements(array: Array, start: int, other: Array, other_start: int, length: int) -> bool:
+    """Whether so many elements from the two starts on are equal. It reads up to 7 more than the first that differs."""
+    found = _differences(array, start, other, other_start)
+    while (length > LANES) & (found == 0):
+        start, other_start, length = start + LANES, other_start + LANES, length - LANES
+        found = _differences(array, start, other, other_start)
+    return lowest_bit(found) >= min(length, BLOCK_BYTES)
+
+
+def _define_two_words(_: Any, data: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.bitcast(address_of(context, builder, data, *arguments), _MASK.as_pointer())
+        words = [builder.load(builder.gep(first, [_MASK(k)]), align=1) for k in range(2)]
+        return context.make_tuple(builder, signature.return_type, words)
+
+    return types.UniTuple(types.int64, 2)(data, types.int64), generate
+
+
+@compiled_as(_define_two_words)
+def two_words(data: Array, start: int) -> tuple[int, int]:
+    """The 16 bytes from `start` on, which must lie inside `data`, as little-endian integers."""
+    assert start + 16 <= len(data), "the data must go on"
+    return load_word(data, start), load_word(data, start + 8)
 
 
 class Block:

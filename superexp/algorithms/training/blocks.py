@@ -10,45 +10,18 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from superexp.engine.apply_merges import apply_merges, merge_ranks
-from superexp.engine.jit import Array, i64, kernel, unsigned
+from superexp.engine.interning import Interner
+from superexp.engine.jit import Array
 from superexp.engine.merge_buckets import merge_in_buckets, plan_of
 from superexp.engine.merge_list import TOKEN, MergeList
-from superexp.engine.strings import Strings
+from superexp.engine.spelling import Spellings
 from superexp.engine.symbols import SEPARATOR, Sequences, drop_lone_symbols
 from superexp.runtime.parallel import ordered_map
 from superexp.runtime.spool import Spool
 
 _Result = TypeVar("_Result")
-_COPIED = 4
 _WEIGHT_SPAN = 64  # Symbols that share an entry of `Sequences.weights`.
 _FAR = (1 << 16) - 1
-
-
-@kernel
-def _symbols_in(stream: Array, starts: Array) -> int:
-    size = 0
-    for k in range(len(stream)):
-        size += starts[unsigned(stream[k] + 1)] - starts[unsigned(stream[k])]
-    return size
-
-
-@kernel
-def _spell(stream: Array, is_last: Array, symbols: Array, starts: Array, block: Array) -> int:
-    """Few pieces have more than `_COPIED` symbols. Copying that many whatever the length spares a branch."""
-    size = opened = 0
-    for k in range(len(stream)):
-        first = i64(starts[unsigned(stream[k])])
-        length = i64(starts[unsigned(stream[k] + 1)]) - first - 1
-        for place in range(_COPIED):
-            block[unsigned(size + place)] = symbols[unsigned(first + place)]
-        if length >= _COPIED:
-            for place in range(_COPIED, length + 1):
-                block[unsigned(size + place)] = symbols[unsigned(first + place)]
-        size += length
-        closes = -(i64(is_last[k]) | i64(length == 0))  # All bits, or none.
-        opened += (size + 1 - opened) & closes & -i64(size - opened > 1)
-        size += (opened - size) & closes
-    return size
 
 
 class Order(NamedTuple):
@@ -58,25 +31,23 @@ class Order(NamedTuple):
     places: Array  # Of each piece among `numbers`, or else _FAR.
     far_places: Array  # The places of those.
     is_last: Array  # A bit for each piece: whether it ends its sequence.
+    length: Array  # One element: the batch's bytes.
 
     @staticmethod
-    def of(distinct: int, places: Array, lasts: Array) -> "Order":
-        """For a batch on its own. `lasts` says where in `places` the sequences end."""
-        is_last = np.zeros(len(places), bool)
-        is_last[lasts] = True
-        narrow = np.minimum(places, _FAR).astype(np.uint16)
-        return Order(np.arange(distinct), narrow, places[places >= _FAR], np.packbits(is_last))
+    def of(pieces: Interner, places: Array, is_last: Array) -> "Order":
+        """For a batch on its own."""
+        narrow, far = places.astype(np.uint16), np.flatnonzero(places >= _FAR)
+        narrow[far] = _FAR
+        length = np.array([pieces.strings.lengths @ pieces.counts])
+        return Order(np.arange(len(pieces), dtype=np.int32), narrow, places[far], np.packbits(is_last), length)
 
-    def block(self, by_piece: Strings) -> Array:
-        """The batch as symbols. `by_piece` holds the bytes of each piece's tokens and of a separator.
-
-        A piece without tokens ends its sequence. Sequences of one symbol hold no pair, and are left out.
-        """
-        own, stream = by_piece.take(self.numbers), self.places.astype(np.int32)
-        stream[self.places == _FAR] = self.far_places
-        symbols, starts = np.pad(own.data.view(np.int32), (0, _COPIED)), (own.offsets // 4).astype(np.int32)
-        block = np.empty(_symbols_in(stream, starts) + _COPIED, np.int32)
-        return block[: _spell(stream, np.unpackbits(self.is_last), symbols, starts, block)]
+    def block(self, spellings: Spellings) -> Array:
+        """The batch as symbols. `spellings` are those of the whole text's pieces."""
+        stream, length = self.places.astype(np.int32), int(self.length[0])
+        stream[np.flatnonzero(self.places == _FAR)] = self.far_places
+        own = spellings.spelled(self.numbers.copy(), np.ones(len(self.numbers), bool), length, separators=False)
+        is_last = np.unpackbits(self.is_last, count=len(stream)).view(bool)
+        return own.spelled(stream, is_last, length, separators=True).joined
 
 
 def joined(parts: Sequence[Sequences]) -> Sequences:
@@ -93,10 +64,10 @@ def joined(parts: Sequence[Sequences]) -> Sequences:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A block holds whole sequences of tokens, each followed by a separator."""
+    """A block holds whole sequences of tokens, each followed by one or more separators."""
 
     makers: Callable[[], Iterable[Callable[[], Array]]]  # Reads what each block is made from. Any thread can make it.
-    symbols: int  # At most so many in all, separators included.
+    symbols: int  # At most so many in the sequences of two or more, with a separator each.
     tokens: Array  # Every token that occurs, and perhaps others.
     weights: Sequence[int] = ()  # How many times each block counts; once if there are none.
 
@@ -105,20 +76,21 @@ class Blocks:
         """One block for each array."""
         return Blocks(lambda: (partial(block.astype, np.int32) for block in spool), symbols, tokens)
 
-    def map(self, work: Callable[[Array], _Result], threads: int) -> Iterator[_Result]:
-        """The result of `work` for each block, in order. It may overwrite the block."""
-        return ordered_map(lambda make: work(make()), self.makers(), threads)
+    def map_with_weights(self, work: Callable[[Array, int], _Result], threads: int) -> Iterator[_Result]:
+        """The result of `work` for each block and its weight, in order. It may overwrite the block."""
+        weighted = zip(self.makers(), self.weights or repeat(1), strict=False)
+        return ordered_map(lambda pair: work(pair[0](), pair[1]), weighted, threads)
 
     def map_by_weight(self, work: Callable[[Array], _Result], threads: int) -> Iterator[tuple[int, Iterator[_Result]]]:
-        """The results of `map`, in runs of one weight."""
-        results = zip(self.map(work, threads), self.weights or repeat(1), strict=False)
-        return ((weight, map(itemgetter(0), run)) for weight, run in groupby(results, itemgetter(1)))
+        """The result of `work` for each block, in runs of one weight."""
+        results = self.map_with_weights(lambda block, weight: (weight, work(block)), threads)
+        return ((weight, map(itemgetter(1), run)) for weight, run in groupby(results, itemgetter(0)))
 
     def gathered(self, threads: int) -> Sequences:
         """All in memory."""
         symbols, end, parts = np.empty(self.symbols + 1, np.int32), 1, []
         symbols[0] = SEPARATOR
-        for weight, blocks in self.map_by_weight(lambda block: block, threads):
+        for weight, blocks in self.map_by_weight(lambda block: block[: drop_lone_symbols(block)], threads):
             start = end - 1
             for block in blocks:
                 symbols[end : end + len(block)] = block
@@ -135,11 +107,11 @@ class Blocks:
         spool, symbols = Spool(), 0
         narrowest = np.int16 if len(merges.tokens) <= 1 << 15 else np.int32
 
-        def merge(block: Array) -> Array:
+        def merge(block: Array, _: int) -> Array:
             block = apply(block)
             return block[: drop_lone_symbols(block)].astype(narrowest)
 
-        for block in self.map(merge, threads):
+        for block in self.map_with_weights(merge, threads):
             spool.append(block)
             symbols += len(block)
         tokens = np.union1d(self.tokens, merges.steps[:, TOKEN])

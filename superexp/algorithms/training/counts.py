@@ -14,8 +14,9 @@ from superexp.engine.interning import Interner
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import MergeList
 from superexp.engine.merger import MergeRule, bytes_needed
+from superexp.engine.spelling import Spellings
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import SEPARATOR, Sequences, sequence_starts, weighted_sequences
+from superexp.engine.symbols import Sequences, weighted_sequences
 from superexp.runtime.parallel import ordered_map
 from superexp.tokenizer.kinds.merge_encoder import MergeEncoder
 from superexp.tokenizer.pretokenize.pretokenizers import UNCUT
@@ -64,9 +65,8 @@ class Counts(ABC):
         self.resources.require(bytes_needed(len(pieces.data) + len(pieces), size, rule), self.stage)
         if not len(start.steps):
             return weighted_sequences(pieces, counts, start.byte_ids)
-        symbols = encode_pieces(self.resources, start.pruned(), pieces)
-        lengths = np.diff(sequence_starts(symbols)) - 1
-        tokens = Strings(symbols[symbols != SEPARATOR], np.append(0, np.cumsum(lengths)))
+        spellings = Spellings.of(encode_pieces(self.resources, start.pruned(), pieces))
+        tokens = Strings(spellings.joined, spellings.starts)
         return weighted_sequences(tokens, counts, np.arange(len(start.tokens), dtype=np.int32))
 
 

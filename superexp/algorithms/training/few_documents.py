@@ -9,6 +9,7 @@ The pass is cheap, for the first megabytes admit most tokens, and the rest of th
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, compress, filterfalse, repeat
@@ -156,11 +157,11 @@ class DocumentFloor:
             return look(batch.slice(0, 0) if first < len(head) else batch)
 
         # The head goes first and in small steps, or else each thread would search a whole batch for all the tokens.
-        for sighting in chain(
-            ordered_map(look, rebatch([head], _STEP_BYTES), self._resources.threads),
-            self._resources.read(self._text, "Counting documents", look_further),
-        ):
-            tally.add(sighting)
+        with closing(self._resources.read(self._text, "Counting documents", look_further)) as rest:
+            for sighting in chain(ordered_map(look, rebatch([head], _STEP_BYTES), self._resources.threads), rest):
+                tally.add(sighting)
+                if (tally.counts == self.least).all():
+                    break
         return tally.counts
 
     def merges(self, learn: Callable[[int], MergeList], given: MergeList, size: int) -> MergeList:

@@ -16,6 +16,7 @@ from superexp.algorithms.training.rounds import Rounds
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import COUNT, MergeList
 from superexp.engine.merger import Merger, MergeRule
+from superexp.engine.spelling import SLACK, Spellings
 from superexp.engine.strings import Strings
 from superexp.engine.symbols import SEPARATOR, sequence_starts
 from superexp.runtime.cache import digest
@@ -89,11 +90,10 @@ def _runs(counts: Pretokens, start: MergeList, pattern: str, min_count: int) -> 
     """The text as its runs of pretokens that may join."""
     table, eligible = counts.ordered(), _eligible_tokens(counts, start, pattern, min_count)
     joins = eligible != SEPARATOR
-    symbols = np.insert(np.full_like(eligible, SEPARATOR), np.flatnonzero(joins), eligible[joins])
     # A run has two or more words, and one separator.
     in_runs = int(table.occurrences[joins].sum()) * 3 // 2
     total = min(int(table.occurrences.sum()) + table.sequence_count, in_runs)
-    return table.blocks(symbols, total)
+    return table.blocks(Spellings(np.pad(eligible, (0, SLACK)), np.arange(len(eligible) + 1)), total)
 
 
 def learn_supermerges(

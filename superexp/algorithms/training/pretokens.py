@@ -17,8 +17,8 @@ from superexp.engine.boundaries import boundaries_of, cut_at_boundaries
 from superexp.engine.interning import Interner, distinct
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import MergeList
+from superexp.engine.spelling import Spellings, last_pieces
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import last_pieces, sequence_starts
 from superexp.runtime.cache import digest
 from superexp.runtime.spool import Spool
 from superexp.tokenizer.pretokenize.pretokenizers import PreTokenizer
@@ -65,23 +65,22 @@ class PieceTable:
         self.occurrences = spool[-4] if len(spool[-4]) else spool[-1]
         self.pieces, self.counts = Strings(spool[-3], spool[-2]), spool[-1]
 
-    def blocks(self, symbols: Array, total: int) -> Blocks:
+    def blocks(self, spellings: Spellings, total: int) -> Blocks:
         """The text as at most `total` symbols. The result holds nothing in memory but while it is read.
 
-        `symbols` has the tokens of each piece, and a separator. A piece without tokens ends its sequence.
+        A piece that is spelled with a separator ends its sequence.
         """
-        orders, encodings = self._spool, Spool()
-        encodings.append(symbols)
-        encodings.append(symbols.itemsize * sequence_starts(symbols))
+        orders, stored = self._spool, Spool()
+        for array in spellings:
+            stored.append(array)
 
         def makers() -> Iterator[Callable[[], Array]]:
-            by_piece = Strings(encodings[0].view(np.uint8), encodings[1])
-            arrays = len(Order._fields)
+            loaded, arrays = Spellings(*map(np.copy, stored)), len(Order._fields)
             for first in range(0, len(orders) - _TABLE_ARRAYS, arrays):
-                yield partial(Order(*(orders[first + k] for k in range(arrays))).block, by_piece)
+                yield partial(Order(*(orders[first + k] for k in range(arrays))).block, loaded)
 
-        occurs = np.zeros(symbols.max(initial=0) + 2, bool)
-        occurs[symbols] = True  # The last entry takes the separators.
+        occurs = np.zeros(spellings.joined.max(initial=0) + 2, bool)
+        occurs[spellings.joined] = True  # The last entry takes the separators.
         return Blocks(makers, total, np.flatnonzero(occurs[:-1]), self._block_weights)
 
 
@@ -98,10 +97,8 @@ class _Counted(NamedTuple):
 def _count_batch(splitter: Splitter, in_order: bool, weights: Weights, first: int, documents: Strings) -> _Counted:
     pieces, sequences = splitter.split(documents)
     interner, stream = distinct(pieces)
-    counted = _Counted(interner.strings, interner.counts, len(sequences), [], weights.at(first))
-    if in_order:
-        counted.orders.append(Order.of(len(interner), stream, last_pieces(pieces, sequences)))
-    return counted
+    orders = [Order.of(interner, stream, last_pieces(pieces, sequences))] if in_order else []
+    return _Counted(interner.strings, interner.counts, len(sequences), orders, weights.at(first))
 
 
 def _renumbered(part: _Counted, numbers: Array) -> list[Order]:
@@ -191,6 +188,5 @@ class Pretokens(Counts):
         resources, splitter = self.resources, replace(self.splitter, boundaries=boundaries_of(start.tokens))
         table = count_pieces(resources, self.text, splitter, self._counting, in_order=True)
         resources.require(8 * len(table.pieces.data), self.stage)
-        symbols = encode_pieces(resources, start.pruned(), table.pieces)
-        total = int(table.occurrences @ (np.diff(sequence_starts(symbols)) - 1)) + table.sequence_count
-        return table.blocks(symbols, total)
+        spellings = Spellings.of(encode_pieces(resources, start.pruned(), table.pieces))
+        return table.blocks(spellings, int(table.occurrences @ np.diff(spellings.starts)) + table.sequence_count)

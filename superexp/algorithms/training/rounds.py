@@ -20,7 +20,7 @@ from itertools import count
 import numpy as np
 
 from superexp.algorithms.training.blocks import Blocks, joined
-from superexp.algorithms.training.shrinking import CutBlock, PairCounts, WeightedSequences
+from superexp.algorithms.training.shrinking import CutBlock, PairCounts, WeightedSequences, counting_tables
 from superexp.corpus.resources import Resources, Stage
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import TOKEN, MergeList
@@ -94,7 +94,7 @@ class Rounds:
         blocks, resources = self._blocks, self._resources
         counters = max(_FEWEST_COUNTERS, _COUNTERS_PER_MERGE * min(self._goal - self.size, blocks.symbols // 32))
         release_unused()
-        resources.require(16 * counters, self._stage)
+        resources.require((12 + 8 * counting_tables(counters, resources.threads)) * counters, self._stage)
         pairs = PairCounts(blocks, self.merges.tokens, self._rule.constraints, counters, resources.threads)
         floor = max(self._rule.min_count, min(highest_floor, self._guess_floor(pairs.descending, early=early)))
         kept, counted = pairs.at_least(floor)
@@ -114,7 +114,7 @@ class Rounds:
         blocks, resources = self._blocks, self._resources
         sequences, seen = WeightedSequences(pairs, min(3 * blocks.symbols // 2, resources.memory_limit // 4)), 0
         for cut in cut_blocks:
-            symbols, seen = sequences.symbols + len(cut.symbols), seen + len(cut.symbols) - 2 * len(cut.ends)
+            symbols, seen = sequences.symbols + int(cut.starts[-1]), seen + int(cut.starts[-1]) - 2 * len(cut.hashes)
             if not resources.has_room(self._bytes_needed(earlier + symbols) - sequences.bytes_held):
                 in_the_end = earlier + symbols * max(pairs, seen) // max(seen, 1)
                 resources.require(self._bytes_needed(in_the_end) - sequences.bytes_held, self._stage)

@@ -9,15 +9,17 @@ only spares some cuts.
 
 import math
 from collections.abc import Sequence
+from queue import LifoQueue
 from typing import NamedTuple
 
 import numpy as np
 
 from superexp.algorithms.training.blocks import Blocks
 from superexp.engine.interning import MOST_SHARES, shares_of
-from superexp.engine.jit import Array, i64, inline, kernel, prefetch, scramble, unsigned
+from superexp.engine.jit import Array, i64, inline, kernel, prefetch, unsigned
 from superexp.engine.strings import Strings
 from superexp.engine.symbols import SEPARATOR, Sequences, compact, weighted_sequences
+from superexp.engine.vectors import copy_wide, hash_of, same_elements
 from superexp.engine.vocabulary import MergeConstraints
 from superexp.runtime.parallel import ordered_map
 
@@ -25,48 +27,45 @@ _HASH_BITS = 27  # Of a token's code. Each higher bit stands for one reason why 
 _ENDS_SEQUENCE, _STARTS_SEQUENCE, _COLON_AND_SPACE, _AFTER_LINE_BREAK = (1 << _HASH_BITS + k for k in range(4))
 _NEVER = 0  # The counter of such pairs, which stays at zero.
 _MOST = (1 << 32) - 1  # A counter stops here.
-_LOOKAHEAD = 16
+_LOOKAHEAD, _WAITING = 16, 64
+_MOST_COUNTERS_IN_ALL = 1 << 26
+_AT_ONCE = 8
 _BLOCK = 64  # Symbols that share a weight.
 _WAYS = 4  # A sequence may lie in so many rows of the table.
 _START_BITS, _TAG_BITS = 40, 23
 _SYMBOLS_PER_ROW = 40
 
 
-@kernel
-def _find_counters(block: Array, left_codes: Array, right_codes: Array, counters: Array) -> None:
-    """The counter of the pair that starts at each position. The codes are indexed from the separator on."""
-    for k in range(len(block) - 1):
-        left, right = left_codes[unsigned(block[k] - SEPARATOR)], right_codes[unsigned(block[k + 1] - SEPARATOR)]
-        counters[k] = _NEVER if (left & right) >> _HASH_BITS else ((left ^ right) & (1 << _HASH_BITS) - 1) + 1
+@inline
+def _counter(codes: Array, left: int, right: int) -> int:
+    """Of a pair. The rows of `codes` start with the separator's, and hold a code for each side."""
+    first, second = i64(codes[unsigned(2 * (left - SEPARATOR))]), i64(codes[unsigned(2 * (right - SEPARATOR) + 1)])
+    return ((first ^ second) & (1 << _HASH_BITS) - 1) + 1 & -i64((first & second) >> _HASH_BITS == 0)
 
 
 @kernel
-def _add_to_each(counts: Array, counters: Array, weight: int) -> None:
-    for k in range(len(counters)):
-        prefetch(counts, i64(counters[unsigned(min(k + 2 * _LOOKAHEAD, len(counters) - 1))]))
-        counts[unsigned(counters[k])] = min(i64(counts[unsigned(counters[k])]) + weight, _MOST)
+def _count_pairs(block: Array, codes: Array, weight: int, waiting: Array, counts: Array) -> None:
+    """A counter is fetched from memory while it is among the `waiting`, which must all start as _NEVER."""
+    for k in range(len(block) - 1 + _WAITING):
+        counter = waiting[k & _WAITING - 1]
+        counts[unsigned(counter)] = min(i64(counts[unsigned(counter)]) + weight, _MOST)
+        if k < len(block) - 1:
+            waiting[k & _WAITING - 1] = counter = _counter(codes, block[k], block[k + 1])
+            prefetch(counts, counter)
 
 
 @kernel
-def _look_up_bits(bits: Array, counters: Array) -> None:
-    for k in range(len(counters)):
-        counters[k] = i64(bits[unsigned(counters[k] >> 3)]) >> (counters[k] & 7) & 1
-
-
-@kernel
-def _cut(block: Array, joins_next: Array, symbols: Array, ends: Array, hashes: Array) -> int:
-    """Write the sequences of two or more symbols, where each ends, and its hash. Return how many there are."""
-    size = sequences = joined = running = 0
-    for k in range(len(block)):  # No step needs a branch.
-        symbol, joins = i64(block[k]), i64(joins_next[k])
-        running = (running * 1_000_003 + symbol) & (1 << 42) - 1
-        symbols[unsigned(size)], symbols[unsigned(size + 1)] = symbol, SEPARATOR
+def _cut(block: Array, codes: Array, kept: Array, symbols: Array, ends: Array) -> int:
+    """Write the sequences of two or more symbols, and where each ends. Return how many there are."""
+    size = sequences = joined = 0
+    for k in range(len(block) - 1):  # The last is a separator. No step needs a branch.
+        counter = _counter(codes, block[k], block[k + 1])
+        joins = i64(kept[unsigned(counter >> 3)]) >> (counter & 7) & 1
+        symbols[unsigned(size)], symbols[unsigned(size + 1)] = block[k], SEPARATOR
         closes = joined & ~joins
         size += joins + 2 * closes
-        ends[unsigned(sequences)], hashes[unsigned(sequences)] = size, running
-        sequences, running, joined = sequences + closes, running & -joins, joins
-    for k in range(sequences):
-        hashes[k] = scramble(hashes[k])
+        ends[unsigned(sequences + 1)] = size
+        sequences, joined = sequences + closes, joins
     return sequences
 
 
@@ -74,7 +73,7 @@ class CutBlock(NamedTuple):
     """What cutting leaves of a block."""
 
     symbols: Array
-    ends: Array  # Of each sequence, after its separator.
+    starts: Array  # Of each sequence, and one past the last separator.
     hashes: Array
 
 
@@ -85,7 +84,7 @@ class PairCounts:
         self, blocks: Blocks, tokens: Sequence[bytes], constraints: MergeConstraints, counters: int, threads: int
     ) -> None:
         counters = 1 << min(counters.bit_length(), _HASH_BITS)
-        self._left, self._right = np.random.default_rng(0).integers(counters, size=(2, len(tokens) + 1), dtype=np.int32)
+        self._codes = np.random.default_rng(0).integers(counters, size=2 * (len(tokens) + 1), dtype=np.int32)
         strings = Strings.of(tokens)
         first, last = strings.data[strings.offsets[:-1]], strings.data[strings.offsets[1:] - 1]
         self._forbid(_ENDS_SEQUENCE, np.arange(-1, len(tokens)) == SEPARATOR, True)
@@ -95,22 +94,33 @@ class PairCounts:
         if not constraints.cross_lines:
             ends_line, starts_break = (np.append(False, np.isin(byte, list(b"\r\n"))) for byte in (last, first))
             self._forbid(_AFTER_LINE_BREAK, ends_line, ~starts_break)
-        self._counts, self.largest_block = np.zeros(counters + 1, np.uint32), 0
-        for weight, run in blocks.map_by_weight(self._counters, threads):
-            for found in run:
-                _add_to_each(self._counts, found, weight)
-                self.largest_block = max(self.largest_block, len(found))
+        self._counts, self.largest_block = self._counted(blocks, counters + 1, threads)
         self._counts[_NEVER] = 0
         self.descending = np.sort(self._counts[self._counts > 0])[::-1]
 
     def _forbid(self, reason: int, lefts: Array | bool, rights: Array | bool) -> None:
-        self._left[lefts] |= reason
-        self._right[rights] |= reason
+        self._codes[::2][lefts] |= reason
+        self._codes[1::2][rights] |= reason
 
-    def _counters(self, block: Array) -> Array:
-        counters = np.full(len(block), _NEVER, np.int32)
-        _find_counters(block, self._left, self._right, counters)
-        return counters
+    def _counted(self, blocks: Blocks, counters: int, threads: int) -> tuple[Array, int]:
+        """The counts, and the length of the largest block. Threads borrow tables, which are added up in the end."""
+        tables = [np.zeros(counters, np.uint32) for _ in range(counting_tables(counters, threads))]
+        idle = LifoQueue[Array]()
+        for table in tables:
+            idle.put(table)
+
+        def count(block: Array, weight: int) -> int:
+            table = idle.get()
+            try:
+                _count_pairs(block, self._codes, weight, np.full(_WAITING, _NEVER, np.int64), table)
+            finally:
+                idle.put(table)
+            return len(block)
+
+        largest, total = max(blocks.map_with_weights(count, threads), default=0), tables.pop()
+        for table in tables:
+            total += np.minimum(table, _MOST - total)
+        return total, largest
 
     def at_least(self, floor: int) -> tuple[Array, int]:
         """A bit for each counter that reaches `floor`, and how many pairs those counted."""
@@ -120,11 +130,31 @@ class PairCounts:
     def cut(self, kept: Array, block: Array) -> CutBlock:
         """Cut `block` at each pair whose bit in `kept` is not set."""
         most = len(block) // 2 + 1
-        symbols, ends, hashes = np.empty(3 * most, np.int32), np.empty(most, np.int32), np.empty(most, np.int64)
-        joins_next = self._counters(block)
-        _look_up_bits(kept, joins_next)
-        sequences = _cut(block, joins_next, symbols, ends, hashes)
-        return CutBlock(symbols[: ends[sequences - 1] if sequences else 0], ends[:sequences], hashes[:sequences])
+        symbols, starts = np.empty(3 * most + _AT_ONCE, np.int32), np.empty(most + 1, np.int32)
+        starts[0] = 0
+        hashes = np.empty(_cut(block, self._codes, kept, symbols, starts), np.int64)
+        _hash(symbols, starts, hashes)
+        return CutBlock(symbols, starts[: len(hashes) + 1], hashes)
+
+
+def counting_tables(counters: int, threads: int) -> int:
+    """Among how many tables the threads share out the counting of pairs."""
+    return max(1, min(threads, _MOST_COUNTERS_IN_ALL // counters))
+
+
+@kernel
+def _hash(symbols: Array, starts: Array, hashes: Array) -> None:
+    for k in range(len(hashes)):
+        start, last = i64(starts[k]), i64(starts[k + 1]) - 2
+        code = hash_of(_two(symbols, start), _two(symbols, min(start + 2, last)))
+        for position in range(start + 4, last - 2, 2):
+            code = hash_of(code, _two(symbols, position))
+        hashes[k] = hash_of(hash_of(code, _two(symbols, max(start, last - 2))), _two(symbols, last)) & (1 << 63) - 1
+
+
+@inline
+def _two(symbols: Array, position: int) -> int:
+    return i64(symbols[unsigned(position)]) & 0xFFFF_FFFF | i64(symbols[unsigned(position + 1)]) << 32
 
 
 @inline
@@ -133,44 +163,63 @@ def _first_row(table: Array, code: int) -> int:
 
 
 @inline
-def _count_again(table: Array, store: Array, symbols: Array, start: int, end: int, code: int) -> bool:
-    """Count `symbols[start:end]` once more, if the table knows it."""
-    first = _first_row(table, code)
-    for row in range(first, first + _WAYS):
-        entry = i64(table[unsigned(row), 0])
-        if entry >> _START_BITS == code & (1 << _TAG_BITS) - 1 and entry:
-            position, shift = start, (entry & (1 << _START_BITS) - 1) - start
-            while position < end and store[unsigned(position + shift)] == symbols[unsigned(position)]:
-                position += 1
-            if position == end:
-                table[unsigned(row), 1] += 1
-                return True
-    return False
+def _row_of(table: Array, code: int) -> int:
+    """The last of its rows that has the tag of this hash, or else its first."""
+    found = first = _first_row(table, code)
+    for way in range(1, _WAYS):
+        has_tag = table[unsigned(first + way), 0] >> _START_BITS == code & (1 << _TAG_BITS) - 1
+        found = max(found, first + way & -i64(has_tag))
+    return found
+
+
+@inline
+def _count_again(table: Array, store: Array, cut: CutBlock, k: int, row: int) -> bool:
+    """Count a sequence once more, if it is the one in this row. An empty row leads to the store's first separator."""
+    start, known = i64(cut.starts[unsigned(k)]), table[unsigned(row), 0] & (1 << _START_BITS) - 1
+    is_known = same_elements(cut.symbols, start, store, known, cut.starts[unsigned(k + 1)] - start)
+    table[unsigned(row), 1] += is_known
+    return is_known
 
 
 @kernel
-def _store(table: Array, store: Array, used: int, cut: CutBlock, chosen: Array, is_new: Array) -> int:
-    """Count the `chosen` sequences that are known, and flag the others as new.
+def _count_known(table: Array, store: Array, cut: CutBlock, chosen: Array, rows: Array) -> int:
+    """Count the `chosen` sequences that are known, move the others to the front, and return their number."""
+    others = 0
+    for base in range(0, len(chosen), len(rows)):
+        group = chosen[base : base + len(rows)]
+        for k in group:
+            prefetch(table, _first_row(table, cut.hashes[unsigned(k)]))
+        for place in range(len(group)):
+            rows[place] = row = _row_of(table, cut.hashes[unsigned(group[place])])
+            prefetch(store, table[unsigned(row), 0] & (1 << _START_BITS) - 1)
+        for place in range(len(group)):
+            chosen[unsigned(others)] = k = group[place]
+            others += not _count_again(table, store, cut, k, rows[place])
+    return others
 
-    Unless `used` is 0, put those after `store[:used]`, and return how much is used then.
-    """
+
+@kernel
+def _store(table: Array, store: Array, used: int, cut: CutBlock, chosen: Array) -> int:
+    """Put the `chosen` sequences after `store[:used]`, and count those that repeat. Return how much is used then."""
     for place in range(len(chosen)):
-        ahead = _first_row(table, i64(cut.hashes[chosen[min(place + _LOOKAHEAD, len(chosen) - 1)]]))
-        prefetch(table, ahead)
-        prefetch(table, ahead + _WAYS - 1)
+        prefetch(table, _first_row(table, cut.hashes[chosen[min(place + _LOOKAHEAD, len(chosen) - 1)]]))
         k = chosen[place]
-        start, end, code = i64(cut.ends[k - 1]) if k else 0, i64(cut.ends[k]), i64(cut.hashes[k])
-        is_new[place] = not _count_again(table, store, cut.symbols, start, end, code)
-        if is_new[place] and used:
-            first = _first_row(table, code)
-            rarest = first + k % _WAYS
-            for row in range(first, first + _WAYS):
-                rarest = row if table[row, 1] < table[rarest, 1] else rarest
-            if table[rarest, 1] <= 1:
-                table[rarest, 0], table[rarest, 1] = (code & (1 << _TAG_BITS) - 1) << _START_BITS | used, 1
-            for position in range(start, end):
-                store[unsigned(used + position - start)] = cut.symbols[unsigned(position)]
-            used += end - start
+        start, end, code = i64(cut.starts[unsigned(k)]), i64(cut.starts[unsigned(k + 1)]), cut.hashes[unsigned(k)]
+        row, tag = _row_of(table, code), code & (1 << _TAG_BITS) - 1
+        if table[unsigned(row), 0] >> _START_BITS == tag and _count_again(table, store, cut, k, row):
+            continue
+        first = _first_row(table, code)
+        rarest = table[unsigned(first + (k & _WAYS - 1)), 1] * 2 * _WAYS + (k & _WAYS - 1)
+        for way in range(_WAYS):
+            rarest = min(rarest, table[unsigned(first + way), 1] * 2 * _WAYS + _WAYS + way)
+        if rarest < 4 * _WAYS:
+            row = first + (rarest & _WAYS - 1)
+            table[unsigned(row), 0], table[unsigned(row), 1] = tag << _START_BITS | used, 1
+        copy_wide(store, used, cut.symbols, start)
+        copy_wide(store, used + 4, cut.symbols, start + 4)
+        for position in range(start + 8, end, 4):
+            copy_wide(store, used + position - start, cut.symbols, position)
+        used += end - start
     return used
 
 
@@ -195,7 +244,9 @@ class WeightedSequences:
 
     def __init__(self, pairs: int, most_symbols: int) -> None:
         # Rows of (tag and start in the store, count).
-        self._table = np.zeros((max(_WAYS * MOST_SHARES, 1 << (pairs // _SYMBOLS_PER_ROW).bit_length()), 2), np.int64)
+        rows = max(_WAYS * MOST_SHARES, 1 << (pairs // _SYMBOLS_PER_ROW).bit_length())
+        memory = np.zeros((rows + _WAYS, 2), np.int64)
+        self._table = memory[-memory.ctypes.data // 16 % _WAYS :][:rows]  # A sequence's rows share a line of the cache.
         # Each distinct weight will start a block. Pages that are never written cost nothing.
         self._store = np.empty(most_symbols + _BLOCK * (3 + math.isqrt(2 * pairs)), np.int32)
         self._store[0], self.symbols = SEPARATOR, 1
@@ -207,19 +258,14 @@ class WeightedSequences:
 
     def add(self, cut: CutBlock, threads: int) -> None:
         """Take in a block's sequences. Threads count those that are known, each in its own rows of the table."""
-        shares = shares_of(len(cut.ends), threads)
+        shares = shares_of(len(cut.hashes), threads)
 
         def count_known(share: int) -> Array:
             chosen = np.flatnonzero(cut.hashes >> _TAG_BITS & shares - 1 == share)
-            is_new = np.empty(len(chosen), bool)
-            _store(self._table, self._store, 0, cut, chosen, is_new)
-            return chosen[is_new]
+            return chosen[: _count_known(self._table, self._store, cut, chosen, np.empty(_WAITING, np.int64))]
 
-        if shares == 1:
-            rest = np.arange(len(cut.ends))
-        else:
-            rest = np.concatenate(list(ordered_map(count_known, range(shares), shares)))
-        self.symbols = _store(self._table, self._store, self.symbols, cut, rest, np.empty(len(rest), bool))
+        rest = np.concatenate(list(ordered_map(count_known, range(shares), shares)))
+        self.symbols = _store(self._table, self._store, self.symbols, cut, rest)
 
     def finish(self, tokens: int) -> Sequences:
         """The repeated sequences, commonest first, and then the others. `tokens` is above every symbol."""

@@ -75,7 +75,7 @@ def _parse_with_arrow(lines: bytes, column: str) -> pa.Array | None:
     if not _FIRST_RECORD.match(lines) or ("." in column and column.encode() not in lines):
         return None
     blocks = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
-    only = pyarrow.json.ParseOptions(pa.schema({column: pa.string()}), unexpected_field_behavior="ignore")
+    only = pyarrow.json.ParseOptions(pa.schema({column: pa.large_string()}), unexpected_field_behavior="ignore")
     try:
         cells = pyarrow.json.read_json(pa.BufferReader(lines), blocks, only).combine_chunks()[column].chunk(0)
     except pa.ArrowException:

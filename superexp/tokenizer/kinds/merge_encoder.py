@@ -92,7 +92,7 @@ class _PieceEncoder:
         late = ranks_of(merges, slice(early, None))._replace(links=links_of(first(Strings.of(made[early:]))))
 
         def encode(pieces: Strings) -> Array:
-            symbols = words.sequences(cut_at_boundaries(pieces, boundaries), pieces)
+            symbols = words.encode(cut_at_boundaries(pieces, boundaries), pieces, separators=True).joined
             return merge_in_runs(late, symbols, self._one_at_a_time)
 
         return encode
@@ -152,7 +152,8 @@ class MergeEncoder:
         # Pieces of many words seldom repeat, so a cache of them would only cost time.
         is_cached_by_word = size >= _FEWEST_BYTES_FOR_BUCKETS and self._encode_pieces.word_by_word
         if self._has_fixed or not (size < _FEWEST_BYTES_FOR_CACHE or is_cached_by_word):
-            return self._cache.encode(pieces, texts)
+            ids = self._cache.encode(pieces, texts, separators=False)
+            return ids.joined.copy(), ids.starts
         return name_tokens(self._encode_pieces(pieces), self._names, pieces, texts)
 
     def encode_ids(self, texts: Strings) -> Encoded:

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp.engine.jit import Array, bound, kernel
+from superexp.engine.interning import StringTable, has_room, intern_all, new_group
+from superexp.engine.jit import Array, bound, i64, kernel
 from superexp.engine.merge_runs import LONGEST_RUN, Ranks, Scratch, merge_runs, new_scratch
-from superexp.engine.piece_cache import ENCODED, LEARNED, Cache, CachingEncoder, fill_gaps, has_room, look_up, store
+from superexp.engine.piece_cache import CachingEncoder, PieceCache, store
+from superexp.engine.spelling import Spellings, spell
 from superexp.engine.strings import Strings
 from superexp.engine.symbols import SEPARATOR
 from superexp.engine.vectors import BLOCK_BYTES
@@ -22,33 +24,41 @@ class _Scratch(NamedTuple):
     data: Array  # Read-only, as in a batch, so that the kernels need not be compiled again.
     offsets: Array  # Likewise: the text's two, and then its pieces'.
     cuts: Array  # The same memory, to write to.
-    found: Array
+    group: Array
+    numbers: Array
+    is_last: Array  # All false.
     symbols: Array
     runs: Scratch
-    ids: Array
 
 
 @kernel
 def _encode(
-    scanner: Scanner, ranks: Ranks, byte_ids: Array, names: Array, cache: Cache, scratch: _Scratch, length: int
+    scanner: Scanner,
+    ranks: Ranks,
+    byte_ids: Array,
+    names: Array,
+    table: StringTable,
+    known: Spellings,
+    scratch: _Scratch,
+    length: int,
 ) -> int:
-    """Encode so many bytes of `data` into `ids`. Return their number, or _NO_ROOM if the cache must grow first."""
-    if not has_room(cache, length):
+    """Encode so many bytes of `data` into `symbols`. Return their number, or _NO_ROOM if the cache must grow first."""
+    if not has_room(table, length, length):
         return _NO_ROOM
-    data, offsets, cuts, found, symbols, runs, ids = scratch
-    cuts[0], cuts[1] = 0, length
-    last = 2 + scan(data, offsets[:2], cuts[2:], scanner)
-    cuts[last] = length
-    found, size = found[: look_up(cache, data, offsets[2 : last + 1], offsets[:2], found)], 0
-    for number in range(cache.sizes[ENCODED], cache.sizes[LEARNED]):
-        for position in range(cache.offsets[number], cache.offsets[number + 1]):
-            symbols[size] = byte_ids[cache.data[position]]
+    data, offsets, cuts, group, numbers, is_last, symbols, runs = scratch
+    cuts[0], cuts[1], first_new = 0, length, table.size[0]
+    numbers = numbers[: scan(data, offsets[:2], cuts[2:], scanner)]
+    cuts[2 + len(numbers)], size = length, 0
+    intern_all(table, data, offsets[2:], numbers, group)
+    for number in range(first_new, table.size[0]):
+        for position in range(table.offsets[number], table.offsets[number + 1]):
+            symbols[size] = byte_ids[table.data[position]]
             size += 1
         symbols[size] = SEPARATOR
         size += 1
     size, _ = merge_runs(ranks, runs, symbols[:size])
-    store(cache, symbols[:size], names)
-    return fill_gaps(cache, found, ids, cuts[:2])
+    store(known, first_new, symbols[:size], names)
+    return spell(known, numbers, is_last, i64(0), Spellings(symbols, cuts))
 
 
 class _Desk(NamedTuple):
@@ -57,7 +67,7 @@ class _Desk(NamedTuple):
     text: memoryview
     encode: Callable[[int], int]
     ids: memoryview
-    cache: Cache
+    cache: PieceCache
 
 
 class ShortTextEncoder:
@@ -67,13 +77,15 @@ class ShortTextEncoder:
         self._tables, self._caches = (scanner, ranks, byte_ids, names), caches
         self._idle: list[_Desk] = []
 
-    def _desk(self, old: Cache | None) -> _Desk:
+    def _desk(self, old: PieceCache | None) -> _Desk:
         room, cache = SHORT_BYTES + BLOCK_BYTES, self._caches.with_room(old, SHORT_BYTES, SHORT_BYTES)
         data, cuts = np.zeros(room, np.uint8), np.empty(room + 3, np.int64)
-        pieces, (symbols, found, ids) = Strings(data, cuts), np.empty((3, 2 * room), np.int32)
-        scratch = _Scratch(pieces.data, pieces.offsets, cuts, found, symbols, new_scratch(), ids)
-        arguments = *self._tables, cache, scratch
-        return _Desk(data.data, partial(bound(_encode, *arguments, 0), *arguments), ids.data, cache)
+        pieces, (numbers, symbols) = Strings(data, cuts), np.empty((2, 2 * room), np.int32)
+        scratch = _Scratch(
+            pieces.data, pieces.offsets, cuts, new_group(), numbers, np.zeros(room, bool), symbols, new_scratch()
+        )
+        arguments = *self._tables, cache.pieces.table, cache.spellings, scratch
+        return _Desk(data.data, partial(bound(_encode, *arguments, 0), *arguments), symbols.data, cache)
 
     def encode(self, text: bytes) -> list[int]:
         """The ids of a text of at most SHORT_BYTES."""

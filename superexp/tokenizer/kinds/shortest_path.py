@@ -18,8 +18,8 @@ from typing_extensions import override
 from superexp.engine import shortest_path
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import BYTE_ORDER, MergeList
+from superexp.engine.spelling import last_pieces
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import last_pieces
 from superexp.runtime.errors import SuperexpError
 from superexp.tokenizer.files.tokenizer_json import byte_level_parts, splits_of, tokenizer_json
 from superexp.tokenizer.kinds.model import AddedToken, Export
@@ -90,9 +90,7 @@ class ShortestPathModel(NativeModel):
     @override
     def encode_texts(self, texts: Strings) -> Array:
         pieces = self.pretokenizer.cut(texts)
-        ends_text = np.zeros(len(pieces), bool)
-        ends_text[last_pieces(pieces, texts)] = True
-        return shortest_path.encode(self._lattice, pieces, ends_text)
+        return shortest_path.encode(self._lattice, pieces, last_pieces(pieces, texts))
 
     @cached_property
     @override
