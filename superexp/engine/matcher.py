@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from superexp.engine.jit import Array, i64, inline, kernel, unsigned
+from superexp.engine.jit import Array, i64, inline, kernel, prefetch, unsigned
 from superexp.engine.merge_list import NO_TOKEN
 from superexp.engine.strings import Strings
 from superexp.engine.trie import BASE, PARENT, ROOT, Trie, trie_of
 
 # A state is a node of the trie, with two more columns. FALLBACK is the node of the longest proper suffix of its
 # bytes, and LONGEST is the longest token that its bytes end with.
-FALLBACK, LONGEST = 2, 3
+FALLBACK, LONGEST, _COLUMNS = 2, 3, 4
 _LANES = 32  # Each step waits for memory, so this many pieces are matched side by side.
+_LOOKAHEAD = 24  # The processor itself cannot foresee the writes of so many.
 
 
 @inline
@@ -56,27 +57,32 @@ def matcher_of(tokens: Sequence[bytes]) -> tuple[Array, Array]:
 
 
 @kernel
-def _match(states: Array, data: Array, offsets: Array, lanes: Array, longest: Array) -> None:
-    """A row of `lanes` is (position, end, state). A step is `next_state`'s, with one fallback at most and no branch."""
+def _match(cells: Array, data: Array, offsets: Array, lanes: Array, longest: Array) -> None:
+    """`cells` are the states in one row. A lane has three elements: a position, its piece's end and a state.
+
+    A step is `next_state`'s, with one fallback at most and no branch.
+    """
     busy = piece = 0
     while busy or piece + 1 < len(offsets):
         while busy < len(lanes) and piece + 1 < len(offsets):
-            lanes[busy, 0], lanes[busy, 1], lanes[busy, 2] = offsets[piece], offsets[piece + 1], ROOT
-            busy, piece = busy + (offsets[piece] < offsets[piece + 1]), piece + 1
-        for k in range(busy - 1, -1, -1):
-            lane = unsigned(k)
-            position, state = lanes[lane, 0], lanes[lane, 2]
-            child = i64(states[unsigned(state), BASE]) + i64(data[unsigned(position)])
-            fits, fallback = i64(states[unsigned(child), PARENT] == state), i64(states[unsigned(state), FALLBACK])
-            longest[unsigned(position)] = states[unsigned(child), LONGEST]  # Written again unless the child fits.
-            lanes[lane, 0], lanes[lane, 2] = position + fits, fallback + ((child - fallback) & -fits)
-            if position + fits == lanes[lane, 1]:
-                busy -= 1
-                lanes[lane, 0], lanes[lane, 1], lanes[lane, 2] = lanes[busy, 0], lanes[busy, 1], lanes[busy, 2]
+            lanes[busy], lanes[busy + 1], lanes[busy + 2] = offsets[piece], offsets[piece + 1], ROOT
+            busy, piece = busy + 3 * (offsets[piece] < offsets[piece + 1]), piece + 1
+        for lane in range(busy - 3, -1, -3):
+            position, state = lanes[unsigned(lane)], lanes[unsigned(lane + 2)]
+            child = i64(cells[unsigned(_COLUMNS * state + BASE)]) + i64(data[unsigned(position)])
+            fits = i64(cells[unsigned(_COLUMNS * child + PARENT)] == state)
+            fallback = i64(cells[unsigned(_COLUMNS * state + FALLBACK)])
+            prefetch(longest, position + _LOOKAHEAD)
+            longest[unsigned(position)] = cells[unsigned(_COLUMNS * child + LONGEST)]  # Written again unless it fits.
+            lanes[unsigned(lane)], lanes[unsigned(lane + 2)] = position + fits, fallback + ((child - fallback) & -fits)
+            if position + fits == lanes[unsigned(lane + 1)]:
+                busy -= 3
+                for k in range(3):
+                    lanes[unsigned(lane + k)] = lanes[unsigned(busy + k)]
 
 
 def longest_endings(states: Array, pieces: Strings) -> Array:
     """For each byte, the longest token that ends with it and lies inside its piece."""
     longest = np.empty(len(pieces.data), np.int32)
-    _match(states, pieces.data, pieces.offsets, np.empty((_LANES, 3), np.int64), longest)
+    _match(states.ravel(), pieces.data, pieces.offsets, np.empty(3 * _LANES, np.int64), longest)
     return longest

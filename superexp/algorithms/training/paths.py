@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +68,7 @@ class Growth(NamedTuple):
 
     def proposals(self, slots: Array, tokens: list[bytes], once: int) -> list[bytes]:
         """From the `slots` of `count_common_pairs`. A pair must count more than `once`."""
-        repeated = slots[slots[:, 2] > once]
+        repeated = slots.take(np.flatnonzero(slots[:, 2] > once), axis=0)
         if len(repeated) > 4 * self.pairs > 0:
             repeated = repeated[repeated[:, 2] >= np.partition(repeated[:, 2], -4 * self.pairs)[-4 * self.pairs]]
         commonest = repeated[np.argsort(-repeated[:, 2], kind="stable")[: 4 * self.pairs]].tolist()
@@ -93,6 +93,27 @@ def usable_tokens(tokens: Collection[bytes], reserved: Collection[bytes]) -> lis
     return list(dict.fromkeys([*usable, *sorted(characters - forbidden)]))
 
 
+def are_usable(tokens: Collection[bytes], reserved: Collection[bytes]) -> bool:
+    """Whether `usable_tokens` would leave them as they are."""
+    known = set(tokens)
+    is_sound = len(known) == len(tokens) and known.isdisjoint(reserved) and all(map(can_be_token, tokens))
+    return is_sound and characters_in(tokens) <= known
+
+
+class _Batch(NamedTuple):
+    """Of some stored pretokens, every `step`-th from the `first` on. Each counts `weight` times."""
+
+    data: Array
+    lengths: Array
+    first: int
+    step: int
+    weight: int
+
+    def pieces(self) -> Strings:
+        stored = Strings(self.data, np.append(0, np.cumsum(self.lengths, dtype=np.int64)))
+        return stored if self.step == 1 else stored.take(np.arange(self.first, len(stored), self.step))
+
+
 class PathFinder:
     """Keeps a text's pretokens on disk, for they are searched many times. Memory does not grow with the text."""
 
@@ -112,17 +133,15 @@ class PathFinder:
                 self._spool.append(batch.lengths.astype(np.int32))
                 self._longest, self._bytes = max(self._longest, int(batch.lengths.max())), self._bytes + len(batch.data)
 
-    def _batches(self, stride: int) -> Iterator[tuple[Strings, int]]:
-        """Every so-many-th pretoken, and other ones in each search; more of a heavier source. Each has its weight."""
+    def _batches(self, stride: int) -> Iterator[_Batch]:
+        """Every so-many-th pretoken, and other ones in each search; more of a heavier source."""
         self._searches += 1
         skipped = self._searches
         for number in range(0, len(self._spool), 2):
-            pieces = Strings(self._spool[number], np.append(0, np.cumsum(self._spool[number + 1], dtype=np.int64)))
-            weight = self._weights[number // 2]
+            lengths, weight = self._spool[number + 1], self._weights[number // 2]
             step = max(1, round(stride * self._mean_weight / weight)) if stride > 1 else 1
-            taken = pieces if step == 1 else pieces.take(np.arange(skipped % step, len(pieces), step))
-            yield taken, round(weight * step / stride)
-            skipped -= len(pieces)
+            yield _Batch(self._spool[number], lengths, skipped % step, step, round(weight * step / stride))
+            skipped -= len(lengths)
 
     def find(
         self,
@@ -143,17 +162,18 @@ class PathFinder:
         stride = max(1, self._bytes // sample) if sample else 1
         searching = (resources.threads + 1) * (shortest_path.MEMORY_PER_BYTE * self._longest + 16 * _BATCH_BYTES)
         resources.require(_MEMORY_PER_TOKEN_BYTE * sum(map(len, known)) + searching, self._stage)
-        costs, usual_cost = _costs(np.array([uses.get(token, 0) for token in known]), token_bits)
+        costs, usual_cost = _costs(np.fromiter(map(uses.get, known, repeat(0)), np.int64, len(known)), token_bits)
         lattice = shortest_path.lattice_of(known, costs)
         tally, slots = np.zeros((len(known), 2), np.int64), np.zeros((_PAIR_SLOTS if growth.pairs else 0, 3), np.int32)
         with resources.progress.step(f"Paths, {len(known):,} tokens", self._bytes // stride, "bytes") as advance:
 
-            def search(batch: tuple[Strings, int]) -> tuple[int, int, Array, Array]:
-                pieces, weight = batch
-                return len(pieces.data), weight, *shortest_path.tally_paths(lattice, pieces, losses=losses)
+            def search(batch: _Batch) -> tuple[int, int, Array, Array]:
+                pieces = batch.pieces()
+                part, symbols = shortest_path.tally_paths(lattice, pieces, losses=losses, paths=growth.pairs > 0)
+                return len(pieces.data), batch.weight, batch.weight * part, symbols
 
             for size, weight, part, symbols in ordered_map(search, self._batches(stride), resources.threads):
-                tally += weight * part
+                tally += part
                 if growth.pairs:
                     shortest_path.count_common_pairs(symbols, slots, weight)
                 advance(size)

@@ -20,7 +20,7 @@ from superexp.algorithms.training.counts import Counts, GivenPieces
 from superexp.algorithms.training.few_documents import DocumentFloor, next_goal, with_surplus
 from superexp.algorithms.training.inheritance import Base, inherited, roles_of_trimmed
 from superexp.algorithms.training.merges import Guards, Merges, Origin, Step, merge_rule
-from superexp.algorithms.training.paths import Candidates, Growth, PathFinder, Paths, usable_tokens
+from superexp.algorithms.training.paths import Candidates, Growth, PathFinder, Paths, are_usable, usable_tokens
 from superexp.algorithms.training.pretokens import Pretokens, Splitter
 from superexp.algorithms.training.settings import PreTokenizerChoice
 from superexp.algorithms.training.trimming import Trimmer, token_counts
@@ -403,7 +403,7 @@ class Training:
 
     def _check_usable(self, tokens: Sequence[bytes]) -> None:
         refuse_byte_names(self.special_tokens)
-        if usable_tokens(tokens, self._reserved) != list(tokens):
+        if not are_usable(tokens, self._reserved):
             raise SuperexpError(
                 "the tokens of shortest paths must be distinct, be whole characters of 2 to 1,024 bytes, include each "
                 "character that lies inside another, and not be special tokens"

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -63,7 +64,7 @@ def refuse_byte_names(special_tokens: Iterable[str]) -> None:
 
 def characters_in(tokens: Iterable[bytes]) -> set[bytes]:
     """The characters of two or more bytes that lie inside longer tokens, and must therefore be tokens too."""
-    texts = (token.decode() for token in tokens if not token.isascii())
+    texts = map(bytes.decode, filterfalse(bytes.isascii, tokens))
     return {
         character.encode() for character in set("".join(text for text in texts if len(text) > 1)) if character > "\x7f"
     }
