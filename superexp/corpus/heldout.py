@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,8 @@ _TOLERANCE = 0.02
 
 def text_hashes(documents: Strings) -> Array:
     """A 64-bit hash of each document."""
-    data = documents.data.data
-    hashes = (xxhash.xxh3_64_intdigest(data[start:end]) for start, end in pairwise(documents.offsets.tolist()))
+    offsets = documents.offsets.tolist()
+    hashes = map(xxhash.xxh3_64_intdigest, map(documents.data.data.__getitem__, map(slice, offsets, offsets[1:])))
     return np.fromiter(hashes, np.uint64, len(documents))
 
 

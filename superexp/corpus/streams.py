@@ -16,6 +16,8 @@ from superexp.engine.strings import Strings
 from superexp.runtime.cache import digest
 from superexp.runtime.spool import Spool
 
+_BYTES_A_BATCH = 1000  # Of Python's own objects.
+
 
 class Stream(ABC):
     """All the documents of one source, the same on every pass."""
@@ -26,6 +28,7 @@ class Stream(ABC):
     size_hint: int | None = None  # In bytes, for progress bars.
     remote = False  # Too large, perhaps, ever to be read to its end.
     threads = 1  # So many may parse it.
+    room = 1 << 25  # A text of up to so many bytes may stay in memory.
 
     @abstractmethod
     def read(self) -> tuple[Iterator[Batch], LeftOut]:
@@ -41,20 +44,36 @@ class Stream(ABC):
 
 
 class FileStream(Stream):
-    """Files on disk, which are read again on each pass."""
+    """Files on disk, which are read again on each pass unless their text fits the `room`."""
 
     reading: Reading
 
     def __init__(self, name: str, found: Found, reading: Reading) -> None:
         self.name, self.reading, self.notices = name, reading, found.notices
         self.snapshot = Snapshot(found.files)
+        self._kept: tuple[list[Batch], LeftOut] | None = None
         if not any(compression_of(file) or reading.kind_of(file) in (".parquet", ".zip") for file in found.files):
             self.size_hint = sum(file.stat().st_size for file in found.files)
 
     @override
     def read(self) -> tuple[Iterator[Batch], LeftOut]:
+        if self._kept:
+            self.snapshot.check(self.snapshot.files)
+            return iter(self._kept[0]), self._kept[1]
         left_out = LeftOut()
-        return (batch for path in self.snapshot.files for batch in self.read_one(path, left_out)), left_out
+        return self._read_all(left_out), left_out
+
+    def _read_all(self, left_out: LeftOut) -> Iterator[Batch]:
+        batches: list[Batch] = []
+        room = self.room if (self.size_hint or 0) <= self.room else -1
+        for path in self.snapshot.files:
+            for batch in self.read_one(path, left_out):
+                room -= batch.documents.data.nbytes + batch.documents.offsets.nbytes + _BYTES_A_BATCH
+                batches.append(batch)
+                if room < 0:
+                    batches.clear()
+                yield batch
+        self._kept = (batches, left_out) if room >= 0 else None
 
     def read_one(self, path: Path, left_out: LeftOut) -> Iterator[Batch]:
         """The batches of one of the files."""

@@ -54,6 +54,7 @@ def _parts_of(source: Source, split: Split, setting: str, *, may_waive_split: bo
     total = sum(member.weight for member in members.values())
     for name, member in members.items():
         stream, share = member.open(f"corpus.sources.{name}.path"), source.max_bytes
+        stream.room //= len(members)
         if share and (source.has_weights or stream.remote):  # No more than its share of a dataset is downloaded.
             share = int(share * member.weight / total)
         max_bytes = min((size for size in (share, member.max_bytes) if size is not None), default=None)

@@ -1,5 +1,7 @@
 """Batches on all cores, results in order."""
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,9 +16,8 @@ _Result = TypeVar("_Result")
 
 def all_cores() -> int:
     """The cores that this process may use, within its affinity and its container's quota."""
-    from joblib import cpu_count  # type: ignore[import-untyped, unused-ignore]
-
-    return min([int(cpu_count()), *control_groups.core_limits()])
+    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min([allowed or 1, *control_groups.core_limits()])
 
 
 def ordered_map(work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int | None) -> Iterator[_Result]:

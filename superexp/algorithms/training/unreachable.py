@@ -1,5 +1,7 @@
 """Which inherited tokens a new pre-tokenizer always cuts through."""
 
+from itertools import compress
+
 import numpy as np
 
 from superexp.engine.strings import Strings
@@ -22,5 +24,5 @@ def unreachable_tokens(tokens: list[bytes], pretokenizer: PreTokenizer) -> int:
             texts = Strings.of([before + token + after for token in suspects])
             cuts = pretokenizer.cut(texts).offsets
             next_cut = cuts[np.searchsorted(cuts, texts.offsets[:-1] + len(before), side="right")]
-            suspects = [suspects[k] for k in np.flatnonzero(next_cut < texts.offsets[1:] - len(after))]
+            suspects = list(compress(suspects, (next_cut < texts.offsets[1:] - len(after)).tolist()))
     return len(suspects)

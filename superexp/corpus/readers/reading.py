@@ -16,6 +16,7 @@ from superexp.corpus import batches
 from superexp.corpus.batches import BATCH_BYTES
 from superexp.corpus.readers.containers import LFS_POINTER, File, format_of, start_of
 from superexp.runtime.errors import SuperexpError
+from superexp.runtime.parallel import ordered_map
 from superexp.runtime.settings import Settings
 
 _SNIFFED_BYTES = 512
@@ -119,12 +120,27 @@ def _line_ends(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # Faster than `bytes.count`.
 
 
-def _check_utf8(lines: Lines, name: str, position: int) -> None:
+class _Block(NamedTuple):
+    """Some whole lines, and what any thread can find out about them."""
+
+    text: bytes
+    line_ends: int
+    last_read: int  # How many bytes it took to complete the last line.
+    first_nul: int
+    is_valid: bool
+
+
+def _inspected(parts: tuple[bytes, bytes]) -> _Block:
     """Arrow checks several times faster than Python decodes, but only Python tells the place of a fault."""
-    buffers = [None, pa.py_buffer(np.array([0, len(lines.text)], np.int64)), pa.py_buffer(lines.text)]
+    text, is_valid = b"".join(parts), False
+    buffers = [None, pa.py_buffer(np.array([0, len(text)], np.int64)), pa.py_buffer(text)]
     with suppress(pa.ArrowInvalid):
         pa.Array.from_buffers(pa.large_string(), 1, buffers).validate(full=True)
-        return
+        is_valid = True
+    return _Block(text, _line_ends(text), len(parts[1]), text.find(b"\0"), is_valid)
+
+
+def _check_utf8(lines: Lines, name: str, position: int) -> None:
     try:
         lines.text.decode()
     except UnicodeDecodeError as error:
@@ -166,20 +182,17 @@ def whole_lines(
     if signature := _SIGNATURE.match(start_of(file)):
         raise SuperexpError(f"{file.name}: {list(_SIGNATURES.values())[(signature.lastindex or 1) - 1]}")
     number, position = 1, 0
-    for block, rest in _utf8_blocks(file, reading, (longest or batches.MAX_DOCUMENT_BYTES) + 1):
-        if not longest and batches.is_too_large(len(rest)):
-            raise batches.too_large(
-                f"{file.name}, line {number + _line_ends(block)}", "break that line into shorter ones"
-            )
-        text = block + rest
-        if (nul := text.find(b"\0")) >= 0 and ((line := number + _line_ends(text[:nul])) == 1 or not has_header):
+    blocks = _utf8_blocks(file, reading, (longest or batches.MAX_DOCUMENT_BYTES) + 1)
+    for text, line_ends, last_read, nul, is_valid in ordered_map(_inspected, blocks, min(file.threads, 2)):
+        if not longest and batches.is_too_large(last_read):
+            line = number + _line_ends(text[:-last_read])
+            raise batches.too_large(f"{file.name}, line {line}", "break that line into shorter ones")
+        if nul >= 0 and ((line := number + _line_ends(text[:nul])) == 1 or not has_header):
             raise SuperexpError(f"{file.name}, line {line}: holds a NUL, which text does not; {_NOT_TEXT}")
-        if len(rest) <= (longest or len(rest)):  # The caller refuses a longer line, which is cut anywhere.
+        if not is_valid and last_read <= (longest or last_read):  # The caller refuses a longer line, cut anywhere.
             _check_utf8(Lines(text, number), file.name, position)
-        is_first, position = not position, position + len(text)
-        if is_first:
-            text = text.removeprefix(codecs.BOM_UTF8)
-            if b"\n" not in text and reading.takes_cr_for_lf:  # Then this is all of the file.
-                text = text.replace(b"\r", b"\n")
-        yield Lines(text, number)
-        number += _line_ends(text)
+        lines = text if position else text.removeprefix(codecs.BOM_UTF8)
+        if not position and not line_ends and reading.takes_cr_for_lf:  # Then this is all of the file.
+            lines = lines.replace(b"\r", b"\n")
+        yield Lines(lines, number)
+        number, position = number + line_ends, position + len(text)

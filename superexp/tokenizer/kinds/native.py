@@ -104,13 +104,9 @@ class NativeModel(Model):
     def with_added(self, tokens: Sequence[AddedToken]) -> Self:
         return replace(self, added=(*self.added, *tokens))
 
-    @cached_property
-    def _token_bytes(self) -> Strings:
-        return Strings.of(self.vocab)
-
     @override
     def decode(self, ids: Array) -> str:
-        return self._token_bytes.take(ids).data.tobytes().decode(errors="replace")
+        return b"".join(map(self.vocab.__getitem__, ids.tolist())).decode(errors="replace")
 
     @override
     def encode_with_offsets(self, text: str, *, special_as_text: bool = False) -> tuple[list[int], Offsets]:
