@@ -122,7 +122,7 @@ def utf8(text: str, number: int = 0) -> bytes:
         document = text.encode()
     except UnicodeEncodeError as error:
         raise SuperexpError(f"text {number} has a lone surrogate at {error.start}, which is not Unicode") from None
-    if is_too_large(len(document)):
+    if len(document) > MAX_DOCUMENT_BYTES:
         raise too_large(f"text {number}")
     return document
 

@@ -265,15 +265,16 @@ class Interner:
             return self.add(strings, weights)
         numbers, read_only = np.empty(len(strings), np.int32), self.table._replace(counts=self.table.counts[:0])
 
-        def count_known(share: int) -> None:
+        def count_known(share: int) -> tuple[Array, Strings]:
             start, stop = share * len(strings) // shares, (share + 1) * len(strings) // shares
             found = numbers[start:stop]
             intern_all(read_only, strings.data, strings.offsets[start:], found, new_group())
             _count(self.table.counts, found[found >= 0], weights[start:stop][found >= 0])
+            new = start + np.flatnonzero(found < 0)
+            return new, strings.take(new)
 
-        list(ordered_map(count_known, range(shares), shares))
-        new = np.flatnonzero(numbers < 0)
-        numbers[new] = self.add(strings.take(new), weights[new])
+        for places, new in list(ordered_map(count_known, range(shares), shares)):
+            numbers[places] = self.add(new, weights[places])
         return numbers
 
 

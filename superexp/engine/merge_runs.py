@@ -40,7 +40,7 @@ class Ranks(NamedTuple):
     links: Array  # A bit for each hash of a pair: 0 only if no token can lie across it. A run ends there.
 
 
-class Scratch(NamedTuple):
+class _Scratch(NamedTuple):
     """Room for a block, and for the run that ends it."""
 
     symbols: Array  # A token lies at its first position, and the others are _MERGED.
@@ -54,14 +54,13 @@ class Scratch(NamedTuple):
     afters: Array
 
 
-def new_scratch() -> Scratch:
-    """Room for one call at a time."""
-    size = _BLOCK_SYMBOLS + LONGEST_RUN + 3 * LANES
-    return Scratch(np.empty(size, np.int32), *np.empty((8, size), np.int64))
+def new_scratch() -> Array:
+    """Room for one call at a time. It is one array, for each that a kernel is given adds to the time of a call."""
+    return np.empty((len(_Scratch._fields), _BLOCK_SYMBOLS + LONGEST_RUN + 3 * LANES), np.int64)
 
 
 @inline
-def _ask(ranks: Ranks, scratch: Scratch, asked: int, position: int, left: int, right: int) -> int:
+def _ask(ranks: Ranks, scratch: _Scratch, asked: int, position: int, left: int, right: int) -> int:
     """Start to fetch a pair's rank, unless it has a separator. Return how many are asked for then."""
     key = ((int(left) << _ID_BITS) + int(right)) * _ODD & (1 << _KEY_BITS) - 1
     scratch.places[unsigned(asked)], scratch.keys[unsigned(asked)] = position, key
@@ -72,7 +71,7 @@ def _ask(ranks: Ranks, scratch: Scratch, asked: int, position: int, left: int, r
 
 
 @inline
-def _merge_block(ranks: Ranks, scratch: Scratch, asked: int) -> None:
+def _merge_block(ranks: Ranks, scratch: _Scratch, asked: int) -> None:
     """`places` holds the positions of so many linked pairs."""
     symbols, steps, places, keys, starts, ends, earliest, befores, afters = scratch
     runs, last = 0, -1
@@ -106,8 +105,9 @@ def _merge_block(ranks: Ranks, scratch: Scratch, asked: int) -> None:
 
 
 @kernel
-def merge_runs(ranks: Ranks, scratch: Scratch, sequences: Array) -> tuple[int, int]:
+def merge_runs(ranks: Ranks, rows: Array, sequences: Array) -> tuple[int, int]:
     """Merge in place, up to any run that is too long. Return how many symbols were written, and how many read."""
+    scratch = _Scratch(rows[0], rows[1], rows[2], rows[3], rows[4], rows[5], rows[6], rows[7], rows[8])
     symbols, places, links = scratch.symbols, scratch.places, ranks.links
     symbols[0], written, read = SEPARATOR, 0, 0
     while read < len(sequences):

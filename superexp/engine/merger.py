@@ -16,6 +16,7 @@ from superexp.engine.pair_index import (
     PAIRS_USED,
     STALE,
     PairIndex,
+    absorb,
     count_tokens,
     find_rightward,
     index_tokens,
@@ -186,30 +187,35 @@ class Merger:
         symbols, totals = self._text.symbols, sizes.sum(axis=0)
         indexed, commonest = int(totals.sum()), int(totals.max())
         room = 3 * indexed + commonest if self._revisable else indexed + max(commonest, indexed // 8)
-        index = self._empty_index(room + min(indexed // 4, _SPARE_POSITIONS) + (1 << 16), indexed, floor)
+        pairs = self._pairs_room + 4 * min(len(self._interner.table.counts) + 1, indexed + 1)
+        index = self._empty_index(room + min(indexed // 4, _SPARE_POSITIONS) + (1 << 16), pairs, floor, len(symbols))
         bounds = len(index.positions) - indexed + np.append(0, np.cumsum(totals))
         cursors = bounds[:-1] + np.cumsum(sizes, axis=0) - sizes
 
         def sort(number: int) -> None:
             sort_positions(symbols, *parts[number], self._revisable, cursors[number], index.positions)
 
-        def look_right(tokens: tuple[int, int]) -> tuple[int, int, Array]:
-            positions = index.positions[bounds[tokens[0]] : bounds[tokens[1]]]
+        def index_share(tokens: tuple[int, int]) -> PairIndex:
+            own = bounds[tokens[0] : tokens[1] + 1]
+            positions, sides = index.positions[own[0] : own[-1]], 1 + self._revisable
             neighbours = np.empty(len(positions), np.int32)
             find_rightward(symbols, positions, neighbours)
-            return *tokens, neighbours
+            part = self._empty_index(sides * len(positions), min(sides * len(positions), pairs), floor, 0)
+            index_tokens(self._text, part, positions, own - own[0], tokens[0], neighbours)
+            return part
 
         list(ordered_map(sort, range(len(parts)), self._threads))
-        shares = np.unique(np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], _SYMBOLS_PER_CALL)))
-        for share in ordered_map(look_right, pairwise([*shares.tolist(), len(totals)]), self._threads):
-            index_tokens(self._text, index, bounds, *share)
+        shares = np.unique(np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], _SYMBOLS_PER_CALL // 2)))
+        threads = 1 if self._revisable else self._threads  # Each part of a revisable index has a large table.
+        for part in ordered_map(index_share, pairwise([*shares.tolist(), len(totals)]), threads):
+            absorb(index, part)
         return index
 
-    def _empty_index(self, room: int, indexed: int, floor: int) -> PairIndex:
+    def _empty_index(self, room: int, pairs: int, floor: int, occurrences: int) -> PairIndex:
+        """With `room` for so many positions, for so many `pairs`, and to merge so many `occurrences` of one."""
         # Arrays sized for the worst case cost nothing until their pages are written.
         vocabulary, table = self._vocabulary, self._interner.table
         rows = len(table.counts) + 1
-        pairs = self._pairs_room + 4 * min(rows, indexed + 1)
         by_bytes = self._rule.convention == "boundless"
         position_type = np.uint32 if len(self._text.symbols) <= _NARROW_POSITIONS else np.int64
         heap, pair_rows = np.empty((pairs, 3), np.int64), np.empty((pairs, 4), np.int64)
@@ -226,6 +232,6 @@ class Merger:
             latest=pair_table(pairs) if self._revisable else None,
             tally=np.zeros((rows, 2), np.int64),
             tallied=np.empty(rows + 1, np.int32),
-            neighbours=np.empty((2, len(self._text.symbols)), np.int32),
-            pair_positions=np.empty((2, len(self._text.symbols)), position_type),
+            neighbours=np.empty((2, occurrences), np.int32),
+            pair_positions=np.empty((2, occurrences), position_type),
         )

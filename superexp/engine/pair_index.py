@@ -13,7 +13,7 @@ Whatever does not fit marks the index stale, and it is built anew from the symbo
 from typing import NamedTuple
 
 from superexp.engine.jit import Array, i64, inline, kernel, prefetch, subkernel
-from superexp.engine.pair_queue import PAIR_LEFT, PAIR_RIGHT, PAIR_SIZE, PAIR_START, PairQueue, push
+from superexp.engine.pair_queue import PAIR_LEFT, PAIR_RIGHT, PAIR_SIZE, PAIR_START, PairQueue, push, push_all
 from superexp.engine.pair_table import ALONE, exchange
 from superexp.engine.symbols import SEPARATOR, Sequences, after, before, prefetch_around, weight_at
 
@@ -200,7 +200,7 @@ def sides_from(first: int, with_itself: bool) -> range:
 
 
 # An index is built in four passes: count the positions of each token, sort them by token, look up what follows
-# each, and sort each token's positions by that.
+# each, and sort each token's positions by that. Each thread does the last in an index of its own, which is then absorbed.
 
 
 @inline
@@ -239,10 +239,34 @@ def find_rightward(symbols: Array, positions: Array, neighbours: Array) -> None:
 
 
 @kernel
-def index_tokens(text: Sequences, index: PairIndex, bounds: Array, first: int, last: int, rightward: Array) -> None:
-    """Store and queue the pairs that start with tokens `first` to `last`, whose positions lie between `bounds`."""
-    for token in range(first, last):
-        positions = index.positions[bounds[token] : bounds[token + 1]]
-        neighbours = rightward[bounds[token] - bounds[first] :]
+def index_tokens(
+    text: Sequences, index: PairIndex, positions: Array, bounds: Array, first: int, rightward: Array
+) -> None:
+    """Store and queue the pairs that start with the tokens from `first` on, whose `positions` lie between `bounds`."""
+    for k in range(len(bounds) - 1):
+        own, neighbours = positions[bounds[k] : bounds[k + 1]], rightward[bounds[k] :]
         for side in sides_from(i64(RIGHTWARD), index.revisable):
-            _add_pairs(text, index, token, side, positions, neighbours, i64(AT_THE_END))
+            _add_pairs(text, index, first + k, side, own, neighbours, i64(AT_THE_END))
+
+
+@kernel
+def _enqueue(queue: PairQueue, latest: Array | None, first: int, last: int, heap: Array) -> None:
+    for pair in range(first, last):
+        if latest is not None:
+            exchange(latest, queue.pairs[pair, PAIR_LEFT], queue.pairs[pair, PAIR_RIGHT], pair)
+    push_all(queue, heap, first)
+
+
+def absorb(index: PairIndex, part: PairIndex) -> None:
+    """Add all the pairs of another index of the same text."""
+    (start, first, _), (end, last, is_stale) = index.state.tolist(), (index.state + part.state).tolist()
+    if is_stale or end > len(index.positions) or last > len(index.queue.pairs):
+        index.state[STALE] = True
+        return
+    index.positions[start:end], index.queue.pairs[first:last] = (
+        part.positions[: end - start],
+        part.queue.pairs[: last - first],
+    )
+    index.queue.pairs[first:last, PAIR_START] += start
+    index.state[:STALE] = end, last
+    _enqueue(index.queue, index.latest, first, last, part.queue.heap[: part.queue.size[0]])

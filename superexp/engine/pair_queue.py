@@ -73,8 +73,19 @@ def _move(heap: Array, source: int, row: int) -> None:
 @subkernel
 def push(queue: PairQueue, pair: int, count: int) -> None:
     """Add a pair whose row in `pairs` is written already."""
-    tie, row = _tie(queue, queue.pairs[pair, PAIR_LEFT], queue.pairs[pair, PAIR_RIGHT]), queue.size[0]
-    key = key_of(count)
+    _insert(queue, key_of(count), _tie(queue, queue.pairs[pair, PAIR_LEFT], queue.pairs[pair, PAIR_RIGHT]), pair)
+
+
+@inline
+def push_all(queue: PairQueue, heap: Array, first: int) -> None:
+    """Add the `heap` of another queue, whose rows of `pairs` were copied here from row `first` on."""
+    for row in range(len(heap)):
+        _insert(queue, heap[row, _KEY], heap[row, _TIE], first + heap[row, _PAIR])
+
+
+@inline
+def _insert(queue: PairQueue, key: int, tie: int, pair: int) -> None:
+    row = queue.size[0]
     queue.size[0] += 1
     while row and _precedes(queue, key, tie, pair, (row - 1) >> 1):
         _move(queue.heap, (row - 1) >> 1, row)

@@ -29,11 +29,11 @@ class Spellings(NamedTuple):
     def spelled(self, numbers: Array, is_last: Array, most: int, *, separators: bool) -> "Spellings":
         """Those of the texts that the pieces with these `numbers` make up, which have at `most` so many tokens.
 
-        `is_last` flags each piece that ends a text. With `separators`, one is the last token of each text.
+        `is_last` flags each piece that ends a text. With `separators`, one follows each text, and all count as one text.
         """
         texts = np.count_nonzero(is_last)
-        result = Spellings(np.empty(most + texts + SLACK, np.int32), np.empty(texts + 1, np.int64))
-        spell(self, numbers, is_last, int(separators), result)
+        result = Spellings(np.empty(most + texts + SLACK, np.int32), np.empty(2 if separators else texts + 1, np.int64))
+        result.starts[-1] = spell(self, numbers, is_last, int(separators), result)
         return result
 
     @property
@@ -56,10 +56,12 @@ def spell(pieces: Spellings, numbers: Array, is_last: Array, separators: int, te
             first, size = first + SLACK, size + SLACK
             copy_wide(texts.tokens, size, pieces.tokens, first)
         size += end - first
-        texts.tokens[unsigned(size)] = SEPARATOR  # It stays only where it belongs.
-        size += i64(is_last[k]) & separators
-        texts.starts[unsigned(text + 1)] = size
-        text += i64(is_last[k])
+        if separators:
+            texts.tokens[unsigned(size)] = SEPARATOR  # It stays only where it belongs.
+            size += i64(is_last[k])
+        else:
+            texts.starts[unsigned(text + 1)] = size
+            text += i64(is_last[k])
     return size
 
 

@@ -17,6 +17,12 @@ def _read_only(array: Array) -> Array:
     return view
 
 
+def cut_down(array: Array, length: int) -> Array:
+    """The start of an array of which there is no view. The rest is freed, and nothing is copied."""
+    array.resize(length, refcheck=False)
+    return array
+
+
 class Strings:
     """String k is `data[offsets[k]:offsets[k + 1]]`. The strings cover `data` exactly."""
 

@@ -16,6 +16,7 @@ from superexp.engine.jit import Array, i64, inline, kernel, prefetch, unsigned
 from superexp.engine.strings import Strings
 
 SEPARATOR = -1
+_LOOKAHEAD = 8
 _BLOCK_BITS = 6
 _BLOCK = 1 << _BLOCK_BITS
 
@@ -109,6 +110,8 @@ def name_tokens(symbols: Array, names: Array, pieces: Strings, texts: Strings) -
 @kernel
 def _lay_out_at(data: Array, offsets: Array, order: Array, starts: Array, byte_ids: Array, symbols: Array) -> None:
     for k in range(len(order)):
+        prefetch(offsets, order[min(k + 2 * _LOOKAHEAD, len(order) - 1)])
+        prefetch(data, offsets[order[min(k + _LOOKAHEAD, len(order) - 1)]])
         first, end = offsets[order[k]], offsets[order[k] + 1]
         for byte in range(first, end):
             symbols[starts[k] + byte - first] = byte_ids[data[byte]]

@@ -5,7 +5,7 @@ Each primitive has a twin in plain Python, which says what it means and serves u
 """
 
 from collections.abc import Callable
-from functools import partialmethod, reduce
+from functools import partial, partialmethod, reduce
 from itertools import groupby
 from operator import or_
 from typing import Any
@@ -60,13 +60,15 @@ def write_places(mask: int, position: int, places: Array, size: int) -> int:
     return size
 
 
+def _in_every_lane(builder: Any, lanes: Any, value: Any) -> Any:
+    vector = builder.insert_element(lanes(None), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, lanes.count)(None))
+
+
 def _define_least(_: Any, array: Any, start: Any, count: Any, ceiling: Any, flipped: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, first_lane = ir.VectorType(_MASK, LANES), ir.IntType(32)(0)
-
-        def in_every_lane(value: Any) -> Any:
-            vector = builder.insert_element(lanes(None), value, first_lane)
-            return builder.shuffle_vector(vector, vector, ir.VectorType(first_lane.type, LANES)(None))
+        lanes = ir.VectorType(_MASK, LANES)
+        in_every_lane = partial(_in_every_lane, builder, lanes)
 
         def take(first: Any) -> None:
             address = address_of(context, builder, array, arguments[0], builder.add(arguments[1], first))
@@ -153,6 +155,22 @@ def same_elements(array: Array, start: int, other: Array, other_start: int, leng
         start, other_start, length = start + LANES, other_start + LANES, length - LANES
         found = _differences(array, start, other, other_start)
     return lowest_bit(found) >= min(length, BLOCK_BYTES)
+
+
+def _define_places(_: Any, data: Any, start: Any, byte: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(address_of(context, builder, data, *arguments[:2]), _BYTES.as_pointer())
+        wanted = _in_every_lane(builder, _BYTES, arguments[2])
+        return builder.bitcast(builder.icmp_unsigned("==", builder.load(address, align=1), wanted), _MASK)
+
+    return types.int64(data, types.int64, types.uint8), generate
+
+
+@compiled_as(_define_places)
+def places_of(data: Array, start: int, byte: int) -> int:
+    """The mask of a `byte` in the block from `start` on, which must lie inside `data`."""
+    assert start + BLOCK_BYTES <= len(data), "the block must lie inside the data"
+    return Block(data[start : start + BLOCK_BYTES].tobytes()).among(bytes([byte]))
 
 
 def _define_two_words(_: Any, data: Any, start: Any) -> Any:

@@ -21,7 +21,7 @@ from superexp.tokenizer.roles import Roles
 from superexp.tokenizer.splitting import Splitter
 
 MOST_THREADS = 1024
-_BATCH_BYTES, _FEWEST_BATCH_BYTES = 1 << 20, 1 << 18  # Larger ones leave the processor's cache.
+_BATCH_BYTES, _FEWEST_BATCH_BYTES = 1 << 21, 1 << 18  # Each batch costs a visit to every merge.
 
 
 def _batch_bytes(texts: Iterable[str], threads: int | None) -> int:

@@ -14,7 +14,7 @@ from superexp.engine.merge_buckets import MergePlan, is_in_order, merge_in_bucke
 from superexp.engine.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, MergeList, is_last_listing
 from superexp.engine.merge_runs import Ranks, links_of, merge_in_runs, ranks_of
 from superexp.engine.piece_cache import CachingEncoder
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, cut_down
 from superexp.engine.symbols import SEPARATOR, lay_out, name_tokens, sequence_starts
 from superexp.tokenizer.kinds.model import Encoded
 from superexp.tokenizer.kinds.short_texts import ShortTextEncoder
@@ -152,8 +152,8 @@ class MergeEncoder:
         # Pieces of many words seldom repeat, so a cache of them would only cost time.
         is_cached_by_word = size >= _FEWEST_BYTES_FOR_BUCKETS and self._encode_pieces.word_by_word
         if self._has_fixed or not (size < _FEWEST_BYTES_FOR_CACHE or is_cached_by_word):
-            ids = self._cache.encode(pieces, texts, separators=False)
-            return ids.joined.copy(), ids.starts
+            ids, starts = self._cache.encode(pieces, texts, separators=False)
+            return cut_down(ids, starts[-1]), starts
         return name_tokens(self._encode_pieces(pieces), self._names, pieces, texts)
 
     def encode_ids(self, texts: Strings) -> Encoded:

@@ -8,7 +8,7 @@ import numpy as np
 
 from superexp.engine.interning import StringTable, has_room, intern_all, new_group
 from superexp.engine.jit import Array, bound, i64, kernel
-from superexp.engine.merge_runs import LONGEST_RUN, Ranks, Scratch, merge_runs, new_scratch
+from superexp.engine.merge_runs import LONGEST_RUN, Ranks, merge_runs, new_scratch
 from superexp.engine.piece_cache import CachingEncoder, PieceCache, store
 from superexp.engine.spelling import Spellings, spell
 from superexp.engine.strings import Strings
@@ -28,7 +28,7 @@ class _Scratch(NamedTuple):
     numbers: Array
     is_last: Array  # All false.
     symbols: Array
-    runs: Scratch
+    runs: Array
 
 
 @kernel
@@ -61,13 +61,8 @@ def _encode(
     return spell(known, numbers, is_last, i64(0), Spellings(symbols, cuts))
 
 
-class _Desk(NamedTuple):
-    """What one thread works with."""
-
-    text: memoryview
-    encode: Callable[[int], int]
-    ids: memoryview
-    cache: PieceCache
+# What one thread works with: room for a text, what encodes so many bytes of it, room for their ids, and a cache.
+_Desk = tuple[memoryview, Callable[[int], int], memoryview, PieceCache]
 
 
 class ShortTextEncoder:
@@ -76,16 +71,18 @@ class ShortTextEncoder:
     def __init__(self, scanner: Scanner, ranks: Ranks, byte_ids: Array, names: Array, caches: CachingEncoder) -> None:
         self._tables, self._caches = (scanner, ranks, byte_ids, names), caches
         self._idle: list[_Desk] = []
+        self._kernel: Callable[..., int] | None = None
 
     def _desk(self, old: PieceCache | None) -> _Desk:
-        room, cache = SHORT_BYTES + BLOCK_BYTES, self._caches.with_room(old, SHORT_BYTES, SHORT_BYTES)
+        room, cache = SHORT_BYTES + BLOCK_BYTES, self._caches.with_room(old, 2 * SHORT_BYTES, 16 * SHORT_BYTES)
         data, cuts = np.zeros(room, np.uint8), np.empty(room + 3, np.int64)
         pieces, (numbers, symbols) = Strings(data, cuts), np.empty((2, 2 * room), np.int32)
         scratch = _Scratch(
             pieces.data, pieces.offsets, cuts, new_group(), numbers, np.zeros(room, bool), symbols, new_scratch()
         )
         arguments = *self._tables, cache.pieces.table, cache.spellings, scratch
-        return _Desk(data.data, partial(bound(_encode, *arguments, 0), *arguments), symbols.data, cache)
+        self._kernel = self._kernel or bound(_encode, *arguments, 0)
+        return data.data, partial(self._kernel, *arguments), symbols.data, cache
 
     def encode(self, text: bytes) -> list[int]:
         """The ids of a text of at most SHORT_BYTES."""
@@ -93,10 +90,11 @@ class ShortTextEncoder:
             desk = self._idle.pop()
         except IndexError:
             desk = self._desk(None)
-        desk.text[: len(text)] = text
-        if (size := desk.encode(len(text))) == _NO_ROOM:
-            self._idle.append(self._desk(desk.cache))
+        data, encode, symbols, cache = desk
+        data[: len(text)] = text
+        if (size := encode(len(text))) == _NO_ROOM:
+            self._idle.append(self._desk(cache))
             return self.encode(text)
-        ids = desk.ids[:size].tolist()
+        ids = symbols[:size].tolist()
         self._idle.append(desk)
         return ids

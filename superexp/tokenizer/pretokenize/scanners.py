@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from superexp.engine.jit import Array, i64, kernel, unsigned
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, cut_down
 from superexp.engine.vectors import BLOCK_BYTES, highest_bit, lowest_bit, write_places
 from superexp.tokenizer.pretokenize import patterns
 from superexp.tokenizer.pretokenize.automata import (
@@ -128,7 +128,7 @@ def _cut(scanner: Callable[..., int], options: tuple[object, ...], texts: String
     cuts = np.empty(len(texts.data) + 1, np.int64)
     size = scanner(texts.data, texts.offsets, cuts, *options)
     cuts[size] = len(texts.data)
-    return Strings(texts.data, cuts[: size + 1])
+    return Strings(texts.data, cut_down(cuts, size + 1))
 
 
 def cut_numerals(texts: Strings, *, in_thousands: bool) -> Strings:

@@ -1,7 +1,7 @@
 """Cuts special tokens out of documents and normalises what is left, in the order that `tokenizers` does."""
 
 from collections.abc import Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from superexp.engine.jit import Array, kernel
 from superexp.engine.merge_list import NO_TOKEN
 from superexp.engine.strings import Strings
 from superexp.engine.trie import Trie, longest_token, trie_of
+from superexp.engine.vectors import BLOCK_BYTES, lowest_bit, places_of
 from superexp.tokenizer.pretokenize.normalizers import Normalizer
 
 
@@ -22,17 +23,24 @@ class Segments(NamedTuple):
 
 
 @kernel
-def _find(data: Array, offsets: Array, trie: Trie, lengths: Array, starts: Array, found: Array) -> int:
-    """Try `starts`, and write rows of (start, end, token): the leftmost match, and of those the longest."""
+def _find(data: Array, offsets: Array, trie: Trie, lengths: Array, first_bytes: Array, found: Array) -> int:
+    """Write rows of (start, end, token): the leftmost match, and of those the longest. Return -1 if they do not fit."""
     size = document = free = 0
-    for position in starts:
-        while offsets[document + 1] <= position:
-            document += 1
-        token = longest_token(trie, data, position, offsets[document + 1]) if position >= free else NO_TOKEN
-        if token != NO_TOKEN:
-            free = position + lengths[token]
-            found[size, 0], found[size, 1], found[size, 2] = position, free, token
-            size += 1
+    for block in range(0, len(data), BLOCK_BYTES):
+        starts = 0 if block + BLOCK_BYTES <= len(data) else (1 << len(data) - block) - 1
+        for byte in first_bytes if block + BLOCK_BYTES <= len(data) else first_bytes[:0]:
+            starts |= places_of(data, block, byte)
+        while starts:
+            position, starts = block + lowest_bit(starts), starts & starts - 1
+            while offsets[document + 1] <= position:
+                document += 1
+            token = longest_token(trie, data, position, offsets[document + 1]) if position >= free else NO_TOKEN
+            if token != NO_TOKEN:
+                if size == len(found):
+                    return -1
+                free = position + lengths[token]
+                found[size, 0], found[size, 1], found[size, 2] = position, free, token
+                size += 1
     return size
 
 
@@ -43,7 +51,7 @@ class Segmenter:
         self.special_tokens, self.normalizer = tuple(special_tokens), normalizer
         self._tokens = [token.encode() for token in special_tokens]
         self._lengths = Strings.of(self._tokens).lengths
-        self._first_bytes = sorted({token[0] for token in self._tokens})
+        self._first_bytes = np.array(sorted({token[0] for token in self._tokens}), np.uint8)
 
     @cached_property
     def _trie(self) -> Trie:
@@ -51,13 +59,11 @@ class Segmenter:
 
     def matches(self, documents: Strings) -> Array:
         """A row for each special token in `documents`: its start and end in their data, and its place in the list."""
-        if not self.special_tokens:
-            return np.zeros((0, 3), np.int64)
-        (starts,) = reduce(np.logical_or, (documents.data == byte for byte in self._first_bytes)).nonzero()
-        found = np.empty((len(starts), 3), np.int64)
-        if not len(starts):
-            return found
-        return found[: _find(documents.data, documents.offsets, self._trie, self._lengths, starts, found)]
+        found, size = np.zeros((0, 3), np.int64), -1 if self.special_tokens else 0
+        while size < 0:
+            found = np.empty((8 * len(found) + 2 * len(documents) + 1, 3), np.int64)
+            size = _find(documents.data, documents.offsets, self._trie, self._lengths, self._first_bytes, found)
+        return found[:size]
 
     def segment(self, documents: Strings) -> Segments:
         """The parts of `documents`, in order. Where each is one text as it stands, `texts` is `documents` itself."""
