@@ -117,8 +117,9 @@ class Bench:
             sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
         return done.stdout
 
-    def once(self, key: str, measure: Callable[[], Cost]) -> Cost:
-        if len(costs := self._costs.setdefault(key, [])) <= self.turn:
+    def _median(self, key: str, measure: Callable[[], Cost], turns: int = TURNS) -> Cost:
+        """Of the costs so far. One more is measured in each of the first `turns`."""
+        if len(costs := self._costs.setdefault(key, [])) < min(self.turn + 1, turns):
             cost = measure()
             costs.append(cost)
             write_text(self._record, json.dumps(self._costs, indent=1))
@@ -130,7 +131,7 @@ class Bench:
         return Cost(**json.loads(self.python("-m", module, *arguments, **environment).splitlines()[-1]))
 
     def worker(self, *arguments: str) -> Cost:
-        return self.once(" ".join(arguments), lambda: self._module("benchmarks.workers", *arguments))
+        return self._median(" ".join(arguments), lambda: self._module("benchmarks.workers", *arguments))
 
     def train(self, corpus: Corpus, algo: str, vocab: int = VOCAB, *, threads: int = 0, min_documents: int = 1) -> Cost:
         """With `superexp.train`. A tokenizer of the size for encoding is kept, in the cost's folder."""
@@ -143,7 +144,7 @@ class Bench:
         arguments = f"{run.folder}/tokenizer", corpus.json_lines, work
         path = {"PYTHONPATH": f"{self.tokenizers_1}{os.pathsep}{_ROOT}"} if name == TOKENIZERS_1 else {}
         module = name.partition(" ")[0]
-        return self.once(
+        return self._median(
             " ".join([name, *arguments]), lambda: self._module("benchmarks.encoders", module, *arguments, **path)
         )
 
@@ -162,13 +163,13 @@ class Bench:
             metrics = json.loads((folder / "metrics.json").read_bytes())
             return Cost(metrics["train_seconds"], metrics["peak_memory_mb"], str(folder))
 
-        return self.once(" ".join(key), train)
+        return self._median(" ".join(key), train)
 
     def command(self, *overrides: str) -> list[str]:
         """Python's arguments for a run."""
         return ["-m", "superexp", f"runs_dir={quoted(self._scratch / 'runs')}", *overrides]
 
-    def process(self, name: str, *arguments: str) -> Cost:
+    def process(self, name: str, *arguments: str, turns: int = TURNS) -> Cost:
         """The time of a whole Python process."""
 
         def timed() -> Cost:
@@ -176,12 +177,11 @@ class Bench:
             self.python(*arguments)
             return Cost(time.perf_counter() - start)
 
-        return self.once(name, timed)
+        return self._median(name, timed, turns)
 
     def warm_up(self) -> Cost:
         """Compile the kernels. Return the cost of the first default command, which also makes the MLflow store."""
-        turn, self.turn = self.turn, 0  # There is only one first time.
-        first = self.process("the first command", *self.command(*DEFAULT_COMMAND))
-        self.worker("warm_up", Corpus(None, self._scratch).json_lines)
-        self.turn = turn
+        first = self.process("the first command", *self.command(*DEFAULT_COMMAND), turns=1)
+        sotu = Corpus(None, self._scratch).json_lines
+        self._median("warm_up", lambda: self._module("benchmarks.workers", "warm_up", sotu), turns=1)
         return first

@@ -71,6 +71,9 @@ def _training(bench: Bench, corpora: Corpora) -> Iterator[Comparison]:
     for algo in ("bpe", "superbpe"):
         usual, plain = (bench.train(prose, algo, SMALL_VOCAB, min_documents=least) for least in (2, 1))
         yield Comparison(f"{algo} at {SMALL_VOCAB:,}, {prose.name}, min_documents=2", usual, "min_documents=1", plain)
+    if (large := corpora.large) is not prose:
+        usual, plain = (bench.train(large, "bpe", min_documents=least) for least in (2, 1))
+        yield Comparison(f"bpe at {VOCAB:,}, {large.name}, min_documents=2", usual, "min_documents=1", plain)
     for vocab in (SMALL_VOCAB, 128_000):
         ours, superbpe = (bench.train(prose, algo, vocab) for algo in ("fewest_tokens", "superbpe"))
         yield Comparison(f"fewest_tokens at {vocab:,}, {prose.name}", ours, "our superbpe", superbpe)
@@ -118,6 +121,8 @@ def _threads(bench: Bench, corpora: Corpora) -> Table:
         trained = bench.train(prose, algo, SMALL_VOCAB)
         add(f"training {algo}", *(bench.train(prose, algo, SMALL_VOCAB, threads=threads) for threads in (1, cores)))
         add(f"encoding with {algo}", *(bench.encoder("superexp", trained, prose, str(each)) for each in (1, cores)))
+    if cores > 1 and (large := corpora.large) is not prose:
+        add(f"training bpe, {large.name}", *(bench.train(large, "bpe", threads=threads) for threads in (1, cores)))
     columns = [Column("work"), Column("seconds, 1 thread", _SECONDS), Column(f"seconds, {cores} threads", _SECONDS)]
     columns += [Column("speed-up", ".2f"), Column("serial share", ".0%"), Column("on the calling thread", ".0%")]
     return Table("Threads", columns, rows)

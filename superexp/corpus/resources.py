@@ -17,6 +17,7 @@ from superexp.runtime.progress import Progress
 from superexp.runtime.spool import Spool
 
 _Result = TypeVar("_Result")
+_MOST_KEPT_BYTES = 1 << 27  # A run makes up to seven passes, and a text that stays in memory is parsed for only one.
 
 
 class Stage(NamedTuple):
@@ -114,7 +115,7 @@ class Resources:
             if self.cluster is not None and add:
                 yield from self.cluster.read(text, partial(_read_slice, work, add), advance, numbered=numbered)
             else:
-                with text.parsed_on(self.threads):
+                with text.parsed_on(self.threads, min(_MOST_KEPT_BYTES, self.memory_limit // 32)):
                     yield from ordered_map(lambda item: work(*item), _numbered(shown()), self.threads)
 
     def cached(self, key: Callable[[], str | None], fill: Callable[[Spool], None]) -> Spool:

@@ -28,7 +28,7 @@ class Stream(ABC):
     size_hint: int | None = None  # In bytes, for progress bars.
     remote = False  # Too large, perhaps, ever to be read to its end.
     threads = 1  # So many may parse it.
-    room = 1 << 25  # A text of up to so many bytes may stay in memory.
+    room = 0  # If its text takes no more bytes, a pass may keep it in memory.
 
     @abstractmethod
     def read(self) -> tuple[Iterator[Batch], LeftOut]:
@@ -44,7 +44,7 @@ class Stream(ABC):
 
 
 class FileStream(Stream):
-    """Files on disk, which are read again on each pass unless their text fits the `room`."""
+    """Files on disk, which are read again on each pass until one has `room` to keep their text."""
 
     reading: Reading
 
@@ -65,7 +65,7 @@ class FileStream(Stream):
 
     def _read_all(self, left_out: LeftOut) -> Iterator[Batch]:
         batches: list[Batch] = []
-        room = self.room if (self.size_hint or 0) <= self.room else -1
+        room = self.room if self.room > (self.size_hint or 0) else -1
         for path in self.snapshot.files:
             for batch in self.read_one(path, left_out):
                 room -= batch.documents.data.nbytes + batch.documents.offsets.nbytes + _BYTES_A_BATCH
@@ -73,7 +73,8 @@ class FileStream(Stream):
                 if room < 0:
                     batches.clear()
                 yield batch
-        self._kept = (batches, left_out) if room >= 0 else None
+        if room >= 0:
+            self._kept = batches, left_out
 
     def read_one(self, path: Path, left_out: LeftOut) -> Iterator[Batch]:
         """The batches of one of the files."""

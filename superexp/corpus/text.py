@@ -54,7 +54,6 @@ def _parts_of(source: Source, split: Split, setting: str, *, may_waive_split: bo
     total = sum(member.weight for member in members.values())
     for name, member in members.items():
         stream, share = member.open(f"corpus.sources.{name}.path"), source.max_bytes
-        stream.room //= len(members)
         if share and (source.has_weights or stream.remote):  # No more than its share of a dataset is downloaded.
             share = int(share * member.weight / total)
         max_bytes = min((size for size in (share, member.max_bytes) if size is not None), default=None)
@@ -101,16 +100,19 @@ class Text:
         return Text(None, "texts", [Part(stream)], seed)
 
     @contextmanager
-    def parsed_on(self, threads: int) -> Iterator[None]:
-        """Let a pass use so many threads. They read ahead, so not where the pass ends with a source's head."""
+    def parsed_on(self, threads: int, room: int) -> Iterator[None]:
+        """Let a pass use so many threads, and keep a text that fits the `room` in memory for the next.
+
+        Threads read ahead, so none are used where the pass ends with a source's head.
+        """
         streams = [part.stream for part in self._parts if part.head_bytes == math.inf]
         try:
             for stream in streams:
-                stream.threads = threads
+                stream.threads, stream.room = threads, room // len(streams)
             yield
         finally:
             for stream in streams:
-                stream.threads = 1
+                stream.threads, stream.room = 1, 0
 
     def variant(self, other: object, budget: int | None, setting: str) -> "Text":
         """Other text under the same held-out split, or a uniform sample of this one, or both."""

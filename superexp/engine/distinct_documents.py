@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp.engine.interning import Interner, padded
+from superexp.engine.interning import Interner
 from superexp.engine.jit import Array, i64, inline, kernel, scramble, unsigned
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, padded
 from superexp.engine.token_search import Holdings
 
 _BIN_BITS = 7

@@ -1,11 +1,15 @@
-"""Gives each distinct byte string a number, in order of first appearance, and counts it."""
+"""Gives each distinct byte string a number, in order of first appearance, and counts it.
+
+Strings are looked up in groups. A first sweep makes their keys and starts to fetch their slots, and a second takes the
+numbers from those. Neither has a branch. The few strings that are new, long or in a later slot are then taken in turn.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from superexp.engine.jit import Array, i64, inline, kernel, load_word, prefetch, unsigned
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, padded
 from superexp.engine.vectors import COPIED_BYTES, copy_wide, hash_of, two_words
 from superexp.runtime.parallel import ordered_map
 
@@ -16,7 +20,8 @@ _LENGTHS = np.arange(_SHORT + 2)[:, None]
 # By length: which bits of two words are a short string's, and what its tag adds. No slot has the last row's tag.
 _KEY_BITS = np.where(np.arange(32) < _LENGTHS % (_SHORT + 1), 0xFF, 0).astype(np.uint8).view(np.int64)
 _KEY_BITS[:, 2:] = _LENGTHS + 1 << _LENGTH_SHIFT
-_GROUP = 256  # So many strings go through each step of a look-up together.
+_GROUP = 256
+_KEYS, _TAGS, _HOMES, _MISSES = range(0, 4 * _GROUP, _GROUP)  # Where these start in the scratch of a group.
 _LOOK_UPS_PER_THREAD = 1 << 14  # Fewer take no longer than a thread takes to start.
 MOST_SHARES = 8
 
@@ -24,8 +29,8 @@ MOST_SHARES = 8
 class StringTable(NamedTuple):
     """An open-addressing hash table, at most half full.
 
-    A slot holds a key and `(number + 1) << 28 | tag`, or zeros. A short string's key is its first eight bytes, and its
-    tag is its length and the other three. A longer one's key is a hash, and its bytes are compared on a hit.
+    A slot is two elements: a key and `(number + 1) << 28 | tag`, or zeros. A short string's key is its first eight
+    bytes, and its tag is its length and the other three. A longer one's key is a hash, and its bytes are compared.
     """
 
     slots: Array
@@ -67,19 +72,25 @@ def same_bytes(data: Array, start: int, other: Array, other_start: int, length: 
 
 @inline
 def _holds(table: StringTable, number: int, data: Array, start: int, end: int) -> bool:
-    first, length = table.offsets[unsigned(number)], end - start
-    return bool(table.offsets[unsigned(number + 1)] - first == length) and same_bytes(
-        data, start, table.data, first, length
-    )
+    first, last = table.offsets[unsigned(number)], table.offsets[unsigned(number + 1)]
+    return bool(last - first == end - start) and same_bytes(data, start, table.data, first, end - start)
 
 
 @inline
 def has_room(table: StringTable, strings: int, length: int) -> bool:
     """Whether so many more strings fit, of this length in all."""
-    size = table.size[0]
-    return bool(
-        size + strings <= len(table.counts) and table.offsets[unsigned(size)] + length + COPIED_BYTES <= len(table.data)
-    )
+    size, free = table.size[0], len(table.data) - COPIED_BYTES - table.offsets[unsigned(table.size[0])]
+    return bool(size + strings <= len(table.counts) and length <= free)
+
+
+@inline
+def _has_key(slots: Array, slot: int, key: int, tag: int) -> bool:
+    return bool(((slots[unsigned(slot)] ^ key) | (slots[unsigned(slot + 1)] ^ tag) & _TAG) == 0)
+
+
+@inline
+def _number_in(slots: Array, slot: int) -> int:
+    return (i64(slots[unsigned(slot + 1)]) >> _NUMBER_SHIFT) - 1
 
 
 @inline
@@ -93,11 +104,8 @@ def _key(data: Array, start: int, end: int) -> tuple[int, int]:
 def _number(table: StringTable, data: Array, start: int, end: int, key: int, tag: int, slot: int) -> int:
     slots = table.slots
     while slots[unsigned(slot + 1)]:
-        entry = i64(slots[unsigned(slot + 1)])
-        number = (entry >> _NUMBER_SHIFT) - 1
-        if (slots[unsigned(slot)] ^ key | entry & _TAG ^ tag) == 0 and (
-            tag != _TAG or _holds(table, number, data, start, end)
-        ):
+        number = _number_in(slots, slot)
+        if _has_key(slots, slot, key, tag) and (tag != _TAG or _holds(table, number, data, start, end)):
             return number
         slot = slot + 2 & len(slots) - 1
     if not has_room(table, 1, end - start):
@@ -122,8 +130,15 @@ def intern(table: StringTable, data: Array, start: int, end: int) -> int:
 
 
 def new_group() -> Array:
-    """Scratch for `intern_all`: rows of a key, a tag and a slot, and beside them the strings that were not found."""
+    """Scratch for `intern_all`."""
     return np.empty(4 * _GROUP, np.int64)
+
+
+@inline
+def _ask(slots: Array, group: Array, k: int, key_and_tag: tuple[int, int]) -> None:
+    group[unsigned(_KEYS + k)], group[unsigned(_TAGS + k)] = key, tag = key_and_tag
+    group[unsigned(_HOMES + k)] = home = _home(slots, key, tag)
+    prefetch(slots, home)
 
 
 @kernel
@@ -134,33 +149,24 @@ def intern_all(table: StringTable, data: Array, offsets: Array, numbers: Array, 
     """
     slots = table.slots
     for base in range(0, len(numbers), _GROUP):
-        found, bounds = numbers[base : base + _GROUP], offsets[base:]
-        quick = len(found) if bounds[len(found)] + 16 <= len(data) else 0
+        found, bounds, misses = numbers[base : base + _GROUP], offsets[base:], 0
+        quick = len(found) if bounds[len(found)] + 16 <= len(data) else 0  # At the data's end, all go in turn.
         for k in range(quick):
-            key, tag = _short_key(two_words(data, bounds[k]), bounds[k + 1] - bounds[k])
-            group[4 * k], group[4 * k + 1], group[4 * k + 2] = key, tag, _home(slots, key, tag)
-            prefetch(slots, group[4 * k + 2])
-        count = 0
+            _ask(slots, group, k, _short_key(two_words(data, bounds[k]), bounds[k + 1] - bounds[k]))
         for k in range(quick):
-            slot = group[4 * k + 2]
-            entry = i64(slots[unsigned(slot + 1)])
-            found[k], group[unsigned(4 * count + 3)] = (entry >> _NUMBER_SHIFT) - 1, k
-            count += (slots[unsigned(slot)] ^ group[4 * k] | entry & _TAG ^ group[4 * k + 1]) != 0
+            home = group[_HOMES + k]
+            is_missed = not _has_key(slots, home, group[_KEYS + k], group[_TAGS + k])
+            found[k], group[unsigned(_MISSES + misses)], misses = _number_in(slots, home), k, misses + is_missed
         for k in range(quick, len(found)):
-            group[unsigned(4 * count + 3)], count = k, count + 1
-        for miss in range(count):
-            k = group[4 * miss + 3]
-            key, tag = _key(data, bounds[unsigned(k)], bounds[unsigned(k + 1)])
-            group[4 * miss], group[4 * miss + 1], group[4 * miss + 2] = key, tag, _home(slots, key, tag)
-            prefetch(slots, group[4 * miss + 2])
-        for miss in range(count):
-            k = group[4 * miss + 3]
-            start, end = bounds[unsigned(k)], bounds[unsigned(k + 1)]
-            found[unsigned(k)] = _number(
-                table, data, start, end, group[4 * miss], group[4 * miss + 1], group[4 * miss + 2]
-            )
+            group[unsigned(_MISSES + misses)], misses = k, misses + 1
+        for miss in range(misses):
+            k = group[_MISSES + miss]
+            _ask(slots, group, miss, _key(data, bounds[unsigned(k)], bounds[unsigned(k + 1)]))
+        for miss in range(misses):
+            k, key, tag, home = group[_MISSES + miss], group[_KEYS + miss], group[_TAGS + miss], group[_HOMES + miss]
+            found[unsigned(k)] = _number(table, data, bounds[unsigned(k)], bounds[unsigned(k + 1)], key, tag, home)
             if found[unsigned(k)] < 0 and len(table.counts):
-                return base + k
+                return i64(base + k)
     return len(numbers)
 
 
@@ -181,15 +187,6 @@ def _rehash(old: Array, new: Array) -> None:
             new[unsigned(slot)], new[unsigned(slot + 1)] = old[k], old[k + 1]
 
 
-def padded(array: Array, length: int) -> Array:
-    """`array` with zeros after it, up to `length` rows."""
-    if length <= len(array):
-        return array
-    longer = np.zeros((length, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
-    return longer
-
-
 _UNWEIGHTED = np.zeros(0, np.int64)
 
 
@@ -199,7 +196,7 @@ class Interner:
     def __init__(self, strings: int = 1) -> None:
         none = np.zeros(0, np.int64)
         self.table = StringTable(none, np.zeros(0, np.uint8), np.zeros(1, np.int64), none, np.zeros(1, np.int64))
-        self.reserve(max(strings, 1), 4 * strings)
+        self.reserve(max(strings, 1), 16 * strings)
 
     def __len__(self) -> int:
         return int(self.table.size[0])

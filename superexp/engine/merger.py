@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from superexp.engine import merge_step
-from superexp.engine.interning import Interner, padded
+from superexp.engine.interning import Interner
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import NO_TOKEN, MergeList
 from superexp.engine.pair_index import (
@@ -24,7 +24,7 @@ from superexp.engine.pair_index import (
 )
 from superexp.engine.pair_queue import PAIR_LEFT, PAIR_RIGHT, VETO, PairQueue, unweighed
 from superexp.engine.pair_table import pair_table
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, padded
 from superexp.engine.symbols import Sequences, compact
 from superexp.engine.vocabulary import LIVE, RESERVED, MergeConstraints, Vocabulary
 from superexp.runtime.parallel import ordered_map

@@ -200,7 +200,7 @@ def sides_from(first: int, with_itself: bool) -> range:
 
 
 # An index is built in four passes: count the positions of each token, sort them by token, look up what follows
-# each, and sort each token's positions by that. Each thread does the last in an index of its own, which is then absorbed.
+# each, and sort each token's positions by that. Threads do the last in indexes of their own, to be absorbed.
 
 
 @inline

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from superexp.engine.interning import Interner, padded
+from superexp.engine.interning import Interner
 from superexp.engine.jit import Array, i64, kernel, unsigned
 from superexp.engine.spelling import SLACK, Spellings, last_pieces
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, padded
 from superexp.engine.symbols import SEPARATOR
 
 _MOST_PIECES, _MOST_BYTES = 490_000, 8_000_000  # A cache that has learned more is dropped. It holds up to 60 MB.

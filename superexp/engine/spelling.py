@@ -29,7 +29,7 @@ class Spellings(NamedTuple):
     def spelled(self, numbers: Array, is_last: Array, most: int, *, separators: bool) -> "Spellings":
         """Those of the texts that the pieces with these `numbers` make up, which have at `most` so many tokens.
 
-        `is_last` flags each piece that ends a text. With `separators`, one follows each text, and all count as one text.
+        `is_last` flags each piece that ends a text. With `separators`, one follows each, and all are one text.
         """
         texts = np.count_nonzero(is_last)
         result = Spellings(np.empty(most + texts + SLACK, np.int32), np.empty(2 if separators else texts + 1, np.int64))

@@ -17,6 +17,15 @@ def _read_only(array: Array) -> Array:
     return view
 
 
+def padded(array: Array, length: int) -> Array:
+    """`array` with zeros after it, up to `length` rows."""
+    if length <= len(array):
+        return array
+    longer = np.zeros((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 def cut_down(array: Array, length: int) -> Array:
     """The start of an array of which there is no view. The rest is freed, and nothing is copied."""
     array.resize(length, refcheck=False)

@@ -20,7 +20,7 @@ _CHAIN = (1 << 16) - 1  # The bits of a hash that choose its chain.
 _LOOKAHEAD = 6
 _ODD = 0x9E3779B97F4A7C15 - (1 << 64)
 _STRETCH, _STRIDE = 1 << 12, 32  # So many places are sifted at a time, and so many make a mask.
-_SIEVE_PER_TOKEN = 512
+_SIEVE_PER_TOKEN, _FIRST_ROOM = 512, 1 << 18
 _TOKEN, _START, _LENGTH, _OFFSET, _HASH, _NEXT, _LATEST = range(7)  # The columns of `_Wanted.rows`.
 _NONE = -1
 
@@ -134,7 +134,7 @@ class TokenSearch:
         return Holdings(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _find(self, rows: Array, multiplier: int, texts: Strings, owners: Array) -> Holdings:
-        room, size = len(texts.data) + 1, -1 if len(rows) else 0
+        room, size = min(len(rows) * len(owners), _FIRST_ROOM) + 1, -1 if len(rows) else 0
         found = np.empty((2, 0), np.int32)
         shift = max(0, _HASH_BITS - (_SIEVE_PER_TOKEN * len(rows)).bit_length())
         while size < 0:

@@ -11,9 +11,8 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from superexp.engine.interning import padded
 from superexp.engine.jit import Array, i64, inline, kernel, load_word, scramble
-from superexp.engine.strings import Strings
+from superexp.engine.strings import Strings, padded
 from superexp.engine.vectors import BLOCK_BYTES, Block, Masks, lowest_bit, on_block
 from superexp.runtime.errors import SuperexpError
 from superexp.tokenizer.kinds.model import Encoded, Model

@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from collections import Counter
 from itertools import pairwise, product
 
@@ -87,6 +88,33 @@ def test_the_loss_of_a_token_is_what_each_use_of_it_saves(puzzle):
         own = [span for span in chosen if span[1] == token]
         saved = sum(min(len(other) for other in others if span not in other) - len(chosen) for span in own)
         assert (paths.uses[token], paths.losses[token]) == (len(own), pytest.approx(saved, abs=0.01))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_long_tokens_many_endings_and_repeated_texts_are_tallied_as_by_a_plain_search(seed):
+    def cheapest(text, without=None):
+        paths = [(0, [])]
+        for end in range(1, len(text) + 1):
+            spans = [(start, end) for start in range(end) if text[start:end] in costs and (start, end) != without]
+            sums = [(paths[a][0] + costs[text[a:b]], [*paths[a][1], (a, b)]) for a, b in spans]
+            paths.append(min(sums, key=lambda path: path[0], default=(math.inf, [])))
+        return paths[-1]
+
+    rng = random.Random(seed)
+    texts = [bytes(rng.choices(b"ab", [9, 1], k=rng.randint(1, 60))) for _ in range(12)]
+    tokens = sorted({text[start:][: rng.randint(2, 20)] for text in texts for start in range(0, len(text) - 1, 4)})
+    uses, texts = {token: rng.choice([0, 1, 1, 50]) for token in tokens}, rng.choices(texts, k=30)
+    paths = with_training(map(bytes.decode, texts), lambda t: t.find_paths(t.count(UNCUT), tokens, uses=uses))
+    encoder = with_training(["a"], lambda training: training.finish_shortest_path(tokens, uses))
+    costs, used, lost = dict(zip(encoder.vocab, encoder.model.costs.tolist(), strict=False)), Counter(), Counter()
+    for text in texts:
+        cost, spans = cheapest(text)
+        assert [encoder.vocab[number] for number in encoder.encode(text.decode())] == [text[a:b] for a, b in spans]
+        for start, end in spans:
+            used[text[start:end]] += 1
+            lost[text[start:end]] += cheapest(text, (start, end))[0] - cost
+    assert +Counter(paths.uses) == used
+    assert paths.losses == {token: lost[token] / 2**24 for token in tokens}
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from test_stages import algorithm_of
 import superexp
 from superexp import BoundlessBPE, RandomChunk, RandomWhitespace, SuperBPE, SuperexpError
 from superexp.algorithms.registry import class_of
-from superexp.algorithms.training import blocks, rounds, shrinking
+from superexp.algorithms.training import blocks, repeats, rounds, shrinking
 from superexp.corpus.batches import rebatch
 from superexp.engine import interning
 from superexp.engine.merge_list import MergeList
@@ -119,7 +119,7 @@ def test_what_shrinking_leaves():
     text = blocks.Blocks.of_spool(spool, len(block), np.arange(5))
     pairs = shrinking.PairCounts(text, MergeList.of_bytes().tokens, MergeConstraints(), 1 << 16, 1)
     kept, total = pairs.at_least(3)
-    sequences = shrinking.WeightedSequences(total, 100)
+    sequences = repeats.WeightedSequences(total, 100)
     sequences.add(pairs.cut(kept, np.array(block, np.int32)), 1)
     symbols, weights = sequences.finish(5)
     found = Counter()

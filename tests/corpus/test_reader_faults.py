@@ -1,7 +1,9 @@
 """Each fault in a corpus gives one line with the file, the place and the setting that helps."""
 
+import gzip
 import json
 import os
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -10,8 +12,9 @@ from corpus_files import COMPRESSORS, FORMATS, columnar, documents, read, refusa
 
 import superexp
 from superexp import SuperexpError
-from superexp.corpus import batches
+from superexp.corpus import batches, streams
 from superexp.corpus.readers import json_text, reading
+from superexp.corpus.resources import Resources
 from superexp.corpus.text import Text
 
 GOOD = b'{"text": "fine"}\n'
@@ -141,12 +144,43 @@ def test_a_wrong_setting_is_named(settings, start):
     assert refusal(**settings).startswith(start)
 
 
+@pytest.mark.parametrize("room", [0, 10_000], ids=["streamed", "kept"])
 @pytest.mark.parametrize("change", [lambda file: save(file, ["other"]), lambda file: write(file, ""), os.remove])
-def test_a_file_that_changes_between_passes(tmp_path, change):
+def test_a_file_that_changes_between_passes(tmp_path, change, room):
     text = text_of(file := save(tmp_path / "a.jsonl", ["one"]))
-    assert documents(text) == ["one"]
+    with text.parsed_on(1, room):
+        assert documents(text) == ["one"]
     change(file)
     with pytest.raises(SuperexpError, match=r"a\.jsonl(: cannot be read| changed during the run)"):
+        documents(text)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
+@pytest.mark.parametrize(("memory_limit", "parsed"), [(10**9, 1), (10**6, 3)])
+def test_a_text_is_parsed_once_if_it_is_small_beside_the_memory_limit(
+    tmp_path, monkeypatch, name, memory_limit, parsed
+):
+    texts, read_file = [f"Document {number}." for number in range(5000)], Mock(wraps=streams.read_file)
+    write(
+        tmp_path / name,
+        (gzip.compress if name.endswith("gz") else bytes)(save(tmp_path / "b.jsonl", texts).read_bytes()),
+    )
+    text = text_of(tmp_path / name)
+    monkeypatch.setattr(streams, "read_file", read_file)
+    for _ in range(3):
+        found = Resources(2, memory_limit).read(text, "Reading", lambda _, batch: batch.to_texts())
+        assert [document for batch in found for document in batch] == texts
+    assert read_file.call_count == parsed
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize(
+    ("bad", "message"), [(b"caf\xe9", r"line 41 \(byte 683\): not valid"), (b"\0", "line 41: holds a NUL")]
+)
+def test_a_fault_in_a_later_block_has_its_place_in_the_file(tmp_path, monkeypatch, threads, bad, message):
+    monkeypatch.setattr(reading, "BATCH_BYTES", 50)
+    text = text_of(write(tmp_path / "a.jsonl", GOOD * 40 + bad + b"\n" + GOOD * 40))
+    with text.parsed_on(threads, 0), pytest.raises(SuperexpError, match=message):
         documents(text)
 
 

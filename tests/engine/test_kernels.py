@@ -10,7 +10,8 @@ import superexp
 
 _WORK = """
 import warnings
-from superexp import BPE, BoundlessBPE, SuperBPE, train
+from superexp import BPE, BoundlessBPE, FewestTokens, SuperBPE, train
+from superexp.algorithms.training import paths, rounds
 from superexp.tokenizer.kinds import merge_encoder
 from superexp.tokenizer.pretokenize.pretokenizers import NAMED
 
@@ -32,6 +33,11 @@ pattern = NAMED["cl100k"].with_joiners().pattern
 tokenizer = train(texts, SuperBPE(transition=265), 300, pretokenizer="regex", pattern=pattern, threads=1)
 print(tokenizer.vocab[256:], tokenizer.encode_batch(texts, special_as_text=False))
 print(list(map(train(texts, "bpe", 300, threads=1).encode, ["", texts[2] * 2, texts[2], " of" + "the" * 9] * 2)))
+rounds._SMALL_TEXT, rounds._FEWEST_COUNTERS, paths._PAIR_SLOTS = 0, 100, 64
+texts += [f"{'a' * 30} {number} of the end<|endoftext|> of the day, in the end, " * 9 for number in range(3)]
+for algorithm in [SuperBPE(transition=265), BoundlessBPE(), FewestTokens(oversize=1.1)]:
+    tokenizer = train(texts, algorithm, 290, min_documents=2, threads=1)
+    print(tokenizer.vocab[256:], tokenizer.encode_batch(texts, special_as_text=False))
 """
 
 
@@ -44,7 +50,7 @@ def run(*arguments, **environment):
 
 def test_without_the_compiler():
     compiled = run("-c", _WORK)
-    assert len(compiled.splitlines()) == 12
+    assert len(compiled.splitlines()) == 15
     assert run("-c", _WORK, NUMBA_DISABLE_JIT="1") == compiled
 
 

@@ -20,7 +20,8 @@ from itertools import count
 import numpy as np
 
 from superexp.algorithms.training.blocks import Blocks, joined
-from superexp.algorithms.training.shrinking import CutBlock, PairCounts, WeightedSequences, counting_tables
+from superexp.algorithms.training.repeats import CutBlock, WeightedSequences
+from superexp.algorithms.training.shrinking import PairCounts, counting_tables
 from superexp.corpus.resources import Resources, Stage
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import TOKEN, MergeList

@@ -8,8 +8,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from superexp.algorithms.training.chunks import ChunkLengths
-from superexp.engine.interning import padded
 from superexp.engine.jit import Array
+from superexp.engine.strings import padded
 from superexp.experiment.plots.frame import COLOURS, Look, Plot, count_along, plain
 
 POPULATIONS = {"vocab": "in the vocabulary", "emitted": "emitted on the evaluation text"}
