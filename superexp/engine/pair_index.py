@@ -263,10 +263,8 @@ def absorb(index: PairIndex, part: PairIndex) -> None:
     if is_stale or end > len(index.positions) or last > len(index.queue.pairs):
         index.state[STALE] = True
         return
-    index.positions[start:end], index.queue.pairs[first:last] = (
-        part.positions[: end - start],
-        part.queue.pairs[: last - first],
-    )
+    index.positions[start:end] = part.positions[: end - start]
+    index.queue.pairs[first:last] = part.queue.pairs[: last - first]
     index.queue.pairs[first:last, PAIR_START] += start
     index.state[:STALE] = end, last
     _enqueue(index.queue, index.latest, first, last, part.queue.heap[: part.queue.size[0]])

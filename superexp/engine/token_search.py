@@ -135,18 +135,11 @@ class TokenSearch:
 
     def _find(self, rows: Array, multiplier: int, texts: Strings, owners: Array) -> Holdings:
         room, size = min(len(rows) * len(owners), _FIRST_ROOM) + 1, -1 if len(rows) else 0
-        found = np.empty((2, 0), np.int32)
+        found, places = np.empty((2, 0), np.int32), np.empty(_STRETCH + PLACES_AT_ONCE, np.int64)
         shift = max(0, _HASH_BITS - (_SIEVE_PER_TOKEN * len(rows)).bit_length())
         while size < 0:
             sieve, chains = np.zeros(1 << _HASH_BITS - shift, np.uint8), np.full(_CHAIN + 1, _NONE, np.int32)
             wanted, found = _Wanted(rows, self._data, multiplier, sieve, shift, chains), np.empty((2, room), np.int32)
-            size = _search(
-                wanted,
-                texts.data,
-                texts.offsets,
-                owners,
-                np.empty(_STRETCH + PLACES_AT_ONCE, np.int64),
-                Holdings(*found),
-            )
+            size = _search(wanted, texts.data, texts.offsets, owners, places, Holdings(*found))
             room *= 8
         return Holdings(*found[:, :size])

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
@@ -30,8 +31,9 @@ def memory_limits(root: Path = Path("/")) -> list[int]:
     return [limit for folder in _folders(root, "memory") for name in names for limit in _numbers(folder, name)]
 
 
+@cache
 def core_limits(root: Path = Path("/")) -> list[int]:
-    """Each CPU quota, rounded up to whole cores."""
+    """Each CPU quota, rounded up to whole cores. Reading them again would slow each call that encodes."""
     quotas = (
         _numbers(folder, "cpu.max") or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         for folder in _folders(root, "cpu")

@@ -11,10 +11,10 @@ from superexp.algorithms.training.merge_weight import checked
 from superexp.algorithms.training.merges import Guards
 from superexp.algorithms.training.pretokens import Pretokens
 from superexp.corpus.batches import rebatch
-from superexp.engine import shortest_path
+from superexp.engine import path_tally, shortest_path
 from superexp.engine.jit import Array
 from superexp.engine.merger import MergeWeight
-from superexp.engine.shortest_path import COUNT, LOSS
+from superexp.engine.path_tally import COUNT, LOSS
 from superexp.engine.strings import Strings
 from superexp.runtime.parallel import ordered_map
 from superexp.runtime.spool import Spool
@@ -160,7 +160,7 @@ class PathFinder:
         """
         resources, known, once = self._resources, [*BYTES, *tokens], self._least_weight
         stride = max(1, self._bytes // sample) if sample else 1
-        searching = (resources.threads + 1) * (shortest_path.MEMORY_PER_BYTE * self._longest + 16 * _BATCH_BYTES)
+        searching = (resources.threads + 1) * (path_tally.MEMORY_PER_BYTE * self._longest + 16 * _BATCH_BYTES)
         resources.require(_MEMORY_PER_TOKEN_BYTE * sum(map(len, known)) + searching, self._stage)
         costs, usual_cost = _costs(np.fromiter(map(uses.get, known, repeat(0)), np.int64, len(known)), token_bits)
         lattice = shortest_path.lattice_of(known, costs)
@@ -169,13 +169,13 @@ class PathFinder:
 
             def search(batch: _Batch) -> tuple[int, int, Array, Array]:
                 pieces = batch.pieces()
-                part, symbols = shortest_path.tally_paths(lattice, pieces, losses=losses, paths=growth.pairs > 0)
+                part, symbols = path_tally.tally_paths(lattice, pieces, losses=losses, paths=growth.pairs > 0)
                 return len(pieces.data), batch.weight, batch.weight * part, symbols
 
             for size, weight, part, symbols in ordered_map(search, self._batches(stride), resources.threads):
                 tally += part
                 if growth.pairs:
-                    shortest_path.count_common_pairs(symbols, slots, weight)
+                    path_tally.count_common_pairs(symbols, slots, weight)
                 advance(size)
         paths = Paths(dict(zip(known, tally[:, COUNT].tolist(), strict=True)), {}, growth.proposals(slots, known, once))
         if losses:

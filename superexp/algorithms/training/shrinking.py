@@ -25,7 +25,7 @@ _ENDS_SEQUENCE, _STARTS_SEQUENCE, _COLON_AND_SPACE, _AFTER_LINE_BREAK = (1 << _H
 _NEVER = 0  # The counter of such pairs, which stays at zero.
 _MOST = (1 << 32) - 1  # A counter stops here.
 _WAITING = 64
-_MOST_COUNTERS_IN_ALL = 1 << 26  # Of all threads together.
+_MOST_COUNTERS_IN_ALL = 1 << 25  # Of all threads together.
 
 
 @inline

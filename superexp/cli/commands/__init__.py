@@ -48,7 +48,7 @@ def _run_subcommand(name: str, words: list[str]) -> None:
 def main() -> None:
     """Run the command line."""
     # Libraries and vocabularies are a great many objects that stay. Searching them for garbage takes a fifth of a run.
-    gc.set_threshold(3_000_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     words = sys.argv[1:]
     if not {"", os.getcwd()} & {*sys.path} and not sys.flags.safe_path:  # noqa: PTH109
@@ -57,4 +57,5 @@ def main() -> None:
         if words and words[0] in SUBCOMMANDS:
             _run_subcommand(words[0], words[1:])
         else:
+            gc.set_threshold(3_000_000)  # One run then ends without any search.
             train.main(words, SUBCOMMANDS)

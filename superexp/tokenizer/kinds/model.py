@@ -14,7 +14,7 @@ from superexp.tokenizer.pretokenize.normalizers import Normalizer
 
 MAX_VOCAB = 1 << 24
 Offsets = list[tuple[int, int]]
-_PARTS_A_COPY = 8  # Fewer are copied in less time than a thread takes to start.
+_PARTS_A_COPY = 2  # Fewer are copied in less time than a thread takes to start.
 
 
 class AddedToken(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp.engine.jit import Array, kernel
+from superexp.engine.jit import Array, inline, kernel
 from superexp.engine.merge_list import NO_TOKEN
 from superexp.engine.strings import Strings
 from superexp.engine.trie import Trie, longest_token, trie_of
@@ -22,14 +22,22 @@ class Segments(NamedTuple):
     documents: Array  # By part: its document's place in the batch.
 
 
+@inline
+def _possible_starts(data: Array, block: int, first_bytes: Array) -> int:
+    if block + BLOCK_BYTES > len(data):
+        return (1 << len(data) - block) - 1
+    starts = 0
+    for byte in first_bytes:
+        starts |= places_of(data, block, byte)
+    return starts
+
+
 @kernel
 def _find(data: Array, offsets: Array, trie: Trie, lengths: Array, first_bytes: Array, found: Array) -> int:
     """Write rows of (start, end, token): the leftmost match, and of those the longest. Return -1 if they do not fit."""
     size = document = free = 0
     for block in range(0, len(data), BLOCK_BYTES):
-        starts = 0 if block + BLOCK_BYTES <= len(data) else (1 << len(data) - block) - 1
-        for byte in first_bytes if block + BLOCK_BYTES <= len(data) else first_bytes[:0]:
-            starts |= places_of(data, block, byte)
+        starts = _possible_starts(data, block, first_bytes)
         while starts:
             position, starts = block + lowest_bit(starts), starts & starts - 1
             while offsets[document + 1] <= position:
