@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich import progress
 from rich.console import Console
 from rich.text import Text
 from typing_extensions import override
@@ -54,6 +53,8 @@ class Bars(Progress):
     @contextmanager
     @override
     def step(self, title: str, total: int | None, unit: Unit) -> Iterator[Advance]:
+        from rich import progress  # A command without bars need not wait for it.
+
         columns = progress.BarColumn(), "{task.fields[amount]}", progress.TimeElapsedColumn()
         with progress.Progress(f"{title:<21}", *columns, console=err) as bar:
             task, done = bar.add_task(title, total=total, amount=""), 0
