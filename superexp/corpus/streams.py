@@ -69,9 +69,13 @@ class FileStream(Stream):
         for path in self.snapshot.files:
             for batch in self.read_one(path, left_out):
                 room -= batch.documents.data.nbytes + batch.documents.offsets.nbytes + _BYTES_A_BATCH
-                batches.append(batch)
                 if room < 0:
                     batches.clear()
+                elif self.size_hint:
+                    batches.append(batch)
+                else:  # It may be a view of a whole unpacked table, whose other columns have no bound.
+                    data, offsets = batch.documents.data.copy(), batch.documents.offsets.copy()
+                    batches.append(Batch(Strings(data, offsets), batch.source))
                 yield batch
         if room >= 0:
             self._kept = batches, left_out

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import tracemalloc
 from unittest.mock import Mock
 
 import pyarrow as pa
@@ -171,6 +172,21 @@ def test_a_text_is_parsed_once_if_it_is_small_beside_the_memory_limit(
         found = Resources(2, memory_limit).read(text, "Reading", lambda _, batch: batch.to_texts())
         assert [document for batch in found for document in batch] == texts
     assert read_file.call_count == parsed
+
+
+def test_a_text_that_stays_in_memory_leaves_the_other_columns_behind(tmp_path):
+    table = pa.table({"text": [f"Document {number}." for number in range(1000)], "other": ["x" * 20_000] * 1000})
+    with gzip.open(tmp_path / "a.arrow.gz", "wb", 1) as file, pa.ipc.new_stream(file, table.schema) as writer:
+        writer.write_table(table, 50)
+    text = text_of(tmp_path / "a.arrow.gz")
+    tracemalloc.start()
+    try:
+        before = pa.total_allocated_bytes()
+        assert sum(Resources(1, 10**9).read(text, "Reading", lambda _, batch: len(batch))) == 1000
+        held = pa.total_allocated_bytes() - before + tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert held < table.nbytes / 2
 
 
 @pytest.mark.parametrize("threads", [1, 3])
