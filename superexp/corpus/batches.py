@@ -122,7 +122,7 @@ def utf8(text: str, number: int = 0) -> bytes:
         document = text.encode()
     except UnicodeEncodeError as error:
         raise SuperexpError(f"text {number} has a lone surrogate at {error.start}, which is not Unicode") from None
-    if len(document) > MAX_DOCUMENT_BYTES:
+    if len(document) > MAX_DOCUMENT_BYTES:  # A call of `is_too_large` would tell on each short text.
         raise too_large(f"text {number}")
     return document
 

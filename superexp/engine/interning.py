@@ -47,12 +47,12 @@ def _short_key(words: tuple[int, int], length: int) -> tuple[int, int]:
 
 
 @inline
-def _long_key(data: Array, start: int, end: int) -> tuple[int, int]:
-    """Four words that may overlap cover up to 32 bytes, so most long strings need no branch."""
+def hash_of_bytes(data: Array, start: int, end: int) -> int:
+    """Of eight bytes or more. Four words that may overlap cover up to 32, so most strings need no branch."""
     key = hash_of(load_word(data, start) ^ int(end - start), load_word(data, min(start + 8, end - 8)))
     for position in range(start + 16, end - 16, 8):
         key = hash_of(key, load_word(data, position))
-    return hash_of(hash_of(key, load_word(data, max(start, end - 16))), load_word(data, end - 8)), _TAG
+    return hash_of(hash_of(key, load_word(data, max(start, end - 16))), load_word(data, end - 8))
 
 
 @inline
@@ -96,7 +96,7 @@ def _number_in(slots: Array, slot: int) -> int:
 @inline
 def _key(data: Array, start: int, end: int) -> tuple[int, int]:
     if end - start > _SHORT:
-        return _long_key(data, start, end)
+        return hash_of_bytes(data, start, end), _TAG
     return _short_key((load_word(data, start), load_word(data, start + 8)), end - start)
 
 

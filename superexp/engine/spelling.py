@@ -6,7 +6,7 @@ import numpy as np
 
 from superexp.engine.jit import Array, i64, kernel, prefetch, unsigned
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import SEPARATOR, sequence_starts
+from superexp.engine.symbols import SEPARATOR, without_separators
 from superexp.engine.vectors import COPIED_BYTES, copy_wide
 
 SLACK = COPIED_BYTES // 4  # So many tokens are copied at once, whatever a piece has, which spares a branch.
@@ -23,8 +23,8 @@ class Spellings(NamedTuple):
     @staticmethod
     def of(symbols: Array) -> "Spellings":
         """From the tokens of each piece, with a separator after each."""
-        starts = sequence_starts(symbols)
-        return Spellings(np.pad(symbols[symbols != SEPARATOR], (0, SLACK)), starts - np.arange(len(starts)))
+        tokens, starts = without_separators(symbols)
+        return Spellings(np.pad(tokens, (0, SLACK)), starts)
 
     def spelled(self, numbers: Array, is_last: Array, most: int, *, separators: bool) -> "Spellings":
         """Those of the texts that the pieces with these `numbers` make up, which have at `most` so many tokens.

@@ -18,7 +18,7 @@ from superexp.engine.strings import Strings
 SEPARATOR = -1
 _LOOKAHEAD = 8
 _BLOCK_BITS = 6
-_BLOCK = 1 << _BLOCK_BITS
+WEIGHT_SPAN = 1 << _BLOCK_BITS  # Symbols that share an entry of `Sequences.weights`.
 
 
 class Sequences(NamedTuple):
@@ -123,10 +123,10 @@ def weighted_sequences(pieces: Strings, counts: Array, byte_ids: Array) -> Seque
     counts, spans = counts[order], pieces.lengths[order] + 1
     groups = np.flatnonzero(np.diff(counts, prepend=0))
     group_spans = np.add.reduceat(spans, groups)
-    blocks = -(-group_spans // _BLOCK)
-    spans[np.append(groups, len(order))[1:] - 1] += blocks * _BLOCK - group_spans
-    symbols = np.full(_BLOCK + spans.sum(), SEPARATOR, np.int32)
-    _lay_out_at(pieces.data, pieces.offsets, order, _BLOCK + np.cumsum(spans) - spans, byte_ids, symbols)
+    blocks = -(-group_spans // WEIGHT_SPAN)
+    spans[np.append(groups, len(order))[1:] - 1] += blocks * WEIGHT_SPAN - group_spans
+    symbols = np.full(WEIGHT_SPAN + spans.sum(), SEPARATOR, np.int32)
+    _lay_out_at(pieces.data, pieces.offsets, order, WEIGHT_SPAN + np.cumsum(spans) - spans, byte_ids, symbols)
     blocks[-1:] = 1
     return Sequences(symbols, np.append(0, np.repeat(counts[groups], blocks)))
 
@@ -145,7 +145,7 @@ def compact(symbols: Array, weights: Array) -> int:
             continue
         if weight_at(weights, position) != weight:
             weight = weight_at(weights, position)
-            while kept % _BLOCK:
+            while kept % WEIGHT_SPAN:
                 symbols[kept] = SEPARATOR
                 kept += 1
         first = kept
@@ -178,3 +178,14 @@ def drop_lone_symbols(symbols: Array) -> int:
 def sequence_starts(symbols: Array) -> Array:
     """Where each sequence starts, and one past the last separator."""
     return np.append(0, np.flatnonzero(symbols == SEPARATOR) + 1)
+
+
+def with_separators(tokens: Array, offsets: Array) -> Array:
+    """The tokens of each sequence, and a separator."""
+    return np.insert(tokens, offsets[1:], SEPARATOR)
+
+
+def without_separators(symbols: Array) -> tuple[Array, Array]:
+    """The reverse of `with_separators`: the tokens, and where each sequence's start."""
+    starts = sequence_starts(symbols)
+    return symbols[symbols != SEPARATOR], starts - np.arange(len(starts))

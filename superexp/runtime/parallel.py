@@ -1,12 +1,13 @@
 """Batches on all cores, results in order."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
+
+import psutil
 
 from superexp.runtime import control_groups
 
@@ -16,7 +17,8 @@ _Result = TypeVar("_Result")
 
 def all_cores() -> int:
     """The cores that this process may use, within its affinity and its container's quota."""
-    allowed = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    process = psutil.Process()  # macOS has no affinity.
+    allowed = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
     return min([allowed or 1, *control_groups.core_limits()])
 
 

@@ -15,12 +15,11 @@ from superexp.engine.jit import Array
 from superexp.engine.merge_buckets import merge_in_buckets, plan_of
 from superexp.engine.merge_list import TOKEN, MergeList
 from superexp.engine.spelling import Spellings
-from superexp.engine.symbols import SEPARATOR, Sequences, drop_lone_symbols
+from superexp.engine.symbols import SEPARATOR, WEIGHT_SPAN, Sequences, drop_lone_symbols
 from superexp.runtime.parallel import ordered_map
 from superexp.runtime.spool import Spool
 
 _Result = TypeVar("_Result")
-_WEIGHT_SPAN = 64  # Symbols that share an entry of `Sequences.weights`.
 _FAR = (1 << 16) - 1
 
 
@@ -45,6 +44,7 @@ class Order(NamedTuple):
         """The batch as symbols. `spellings` are those of the whole text's pieces."""
         stream, length = self.places.astype(np.int32), int(self.length[0])
         stream[np.flatnonzero(self.places == _FAR)] = self.far_places
+        # The copy can be written to, as all other numbers can. Numba would compile a read-only array apart.
         own = spellings.spelled(self.numbers.copy(), np.ones(len(self.numbers), bool), length, separators=False)
         is_last = np.unpackbits(self.is_last, count=len(stream)).view(bool)
         return own.spelled(stream, is_last, length, separators=True).joined
@@ -54,10 +54,10 @@ def joined(parts: Sequence[Sequences]) -> Sequences:
     """The sequences of all parts, with their weights."""
     if len(parts) == 1:
         return parts[0]
-    symbols, weights = [np.full(_WEIGHT_SPAN, SEPARATOR, np.int32)], [np.ones(1, np.int64)]
+    symbols, weights = [np.full(WEIGHT_SPAN, SEPARATOR, np.int32)], [np.ones(1, np.int64)]
     for part in parts:
-        spans = -(-len(part.symbols) // _WEIGHT_SPAN)
-        symbols += [part.symbols, np.full(-len(part.symbols) % _WEIGHT_SPAN, SEPARATOR, np.int32)]
+        spans = -(-len(part.symbols) // WEIGHT_SPAN)
+        symbols += [part.symbols, np.full(-len(part.symbols) % WEIGHT_SPAN, SEPARATOR, np.int32)]
         weights.append(part.weights[np.minimum(np.arange(spans), len(part.weights) - 1)])
     return Sequences(np.concatenate(symbols), np.concatenate(weights))
 

@@ -14,9 +14,8 @@ from superexp.engine.interning import Interner
 from superexp.engine.jit import Array
 from superexp.engine.merge_list import MergeList
 from superexp.engine.merger import MergeRule, bytes_needed
-from superexp.engine.spelling import Spellings
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import Sequences, weighted_sequences
+from superexp.engine.symbols import Sequences, weighted_sequences, without_separators
 from superexp.runtime.parallel import ordered_map
 from superexp.tokenizer.kinds.merge_encoder import MergeEncoder
 from superexp.tokenizer.pretokenize.pretokenizers import UNCUT
@@ -65,8 +64,7 @@ class Counts(ABC):
         self.resources.require(bytes_needed(len(pieces.data) + len(pieces), size, rule), self.stage)
         if not len(start.steps):
             return weighted_sequences(pieces, counts, start.byte_ids)
-        spellings = Spellings.of(encode_pieces(self.resources, start.pruned(), pieces))
-        tokens = Strings(spellings.joined, spellings.starts)
+        tokens = Strings(*without_separators(encode_pieces(self.resources, start.pruned(), pieces)))
         return weighted_sequences(tokens, counts, np.arange(len(start.tokens), dtype=np.int32))
 
 

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from superexp.engine.interning import MOST_SHARES, shares_of
+from superexp.engine.interning import MOST_SHARES, hash_of_bytes, shares_of
 from superexp.engine.jit import Array, i64, inline, kernel, prefetch, unsigned
 from superexp.engine.strings import Strings
-from superexp.engine.symbols import SEPARATOR, Sequences, compact, weighted_sequences
-from superexp.engine.vectors import copy_wide, hash_of, same_elements
+from superexp.engine.symbols import SEPARATOR, WEIGHT_SPAN, Sequences, compact, weighted_sequences
+from superexp.engine.vectors import copy_wide, same_elements
 from superexp.runtime.parallel import ordered_map
 
 _LOOKAHEAD, _GROUP = 16, 64
-_BLOCK = 64  # Symbols that share a weight.
 _WAYS = 4  # A sequence may lie in so many rows of the table.
 _START_BITS, _TAG_BITS = 40, 23
 _SYMBOLS_PER_ROW = 40
@@ -30,24 +29,14 @@ class CutBlock(NamedTuple):
     def of(symbols: Array, starts: Array) -> "CutBlock":
         """With the hashes, which any thread can make."""
         hashes = np.empty(len(starts) - 1, np.int64)
-        _hash(symbols, starts, hashes)
+        _hash(symbols.view(np.uint8), symbols.itemsize, starts, hashes)
         return CutBlock(symbols, starts, hashes)
 
 
 @kernel
-def _hash(symbols: Array, starts: Array, hashes: Array) -> None:
-    """Four pairs that may overlap cover up to 8 symbols, so most sequences need no branch."""
+def _hash(data: Array, width: int, starts: Array, hashes: Array) -> None:
     for k in range(len(hashes)):
-        start, last = i64(starts[k]), i64(starts[k + 1]) - 2
-        code = hash_of(_two(symbols, start), _two(symbols, min(start + 2, last)))
-        for position in range(start + 4, last - 2, 2):
-            code = hash_of(code, _two(symbols, position))
-        hashes[k] = hash_of(hash_of(code, _two(symbols, max(start, last - 2))), _two(symbols, last)) & (1 << 63) - 1
-
-
-@inline
-def _two(symbols: Array, position: int) -> int:
-    return i64(symbols[unsigned(position)]) & 0xFFFF_FFFF | i64(symbols[unsigned(position + 1)]) << 32
+        hashes[k] = hash_of_bytes(data, width * i64(starts[k]), width * i64(starts[k + 1])) & (1 << 63) - 1
 
 
 @inline
@@ -142,7 +131,7 @@ class WeightedSequences:
         memory = np.zeros((rows + _WAYS, 2), np.int64)
         self._table = memory[-memory.ctypes.data // 16 % _WAYS :][:rows]  # A sequence's rows share a line of the cache.
         # Each distinct weight will start a block. Pages that are never written cost nothing.
-        self._store = np.empty(most_symbols + _BLOCK * (3 + math.isqrt(2 * pairs)), np.int32)
+        self._store = np.empty(most_symbols + WEIGHT_SPAN * (3 + math.isqrt(2 * pairs)), np.int32)
         self._store[0], self.symbols = SEPARATOR, 1
 
     @property
@@ -176,5 +165,5 @@ class WeightedSequences:
         )
         store[len(head) : len(head) + single] = store[:single]
         store[: len(head)] = head
-        weights = np.pad(weights, (0, len(head) // _BLOCK - len(weights)), "edge")
+        weights = np.pad(weights, (0, len(head) // WEIGHT_SPAN - len(weights)), "edge")
         return Sequences(store[: len(head) + single], np.append(weights, ones))

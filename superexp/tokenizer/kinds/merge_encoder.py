@@ -15,7 +15,7 @@ from superexp.engine.merge_list import KIND, LEFT, RIGHT, SUPERMERGE, TOKEN, Mer
 from superexp.engine.merge_runs import Ranks, links_of, merge_in_runs, ranks_of
 from superexp.engine.piece_cache import CachingEncoder
 from superexp.engine.strings import Strings, cut_down
-from superexp.engine.symbols import SEPARATOR, lay_out, name_tokens, sequence_starts
+from superexp.engine.symbols import SEPARATOR, lay_out, name_tokens, with_separators, without_separators
 from superexp.tokenizer.kinds.model import Encoded
 from superexp.tokenizer.kinds.short_texts import ShortTextEncoder
 from superexp.tokenizer.pretokenize.pretokenizers import PreTokenizer
@@ -30,17 +30,6 @@ _IS_SPACE = np.array([bytes([byte]).isspace() for byte in range(256)])
 def _hidden(symbols: Array) -> Array:
     """Tokens as numbers below SEPARATOR, which no merge touches or crosses; and those numbers as tokens again."""
     return SEPARATOR - 1 - symbols
-
-
-def with_separators(tokens: Array, offsets: Array) -> Array:
-    """The tokens of each text, and a separator."""
-    return np.insert(tokens, offsets[1:], SEPARATOR)
-
-
-def without_separators(symbols: Array) -> Encoded:
-    """The reverse of `with_separators`."""
-    starts = sequence_starts(symbols)
-    return Encoded(symbols[symbols != SEPARATOR], starts - np.arange(len(starts)))
 
 
 def _steps_inside_words(merges: MergeList) -> int:
@@ -134,7 +123,7 @@ class MergeEncoder:
         self._encode_pieces = _PieceEncoder(replace(merges, steps=merges.steps[~is_super]))
         fixed = {merges.tokens[token]: int(token) for token in whole}
         if fixed:  # The merges make most of them anyway.
-            sizes = np.diff(without_separators(self._encode_pieces(Strings.of(list(fixed)))).offsets)
+            sizes = np.diff(without_separators(self._encode_pieces(Strings.of(list(fixed))))[1])
             fixed = dict(compress(fixed.items(), sizes > 1))
         self._names, self._has_fixed = numbers if len(supermerges) else self._ids, bool(fixed)
         self._cache = CachingEncoder(self._encode_pieces, self._names, fixed)

@@ -14,7 +14,7 @@ from typing_extensions import override
 
 from superexp.engine.jit import Array
 from superexp.engine.strings import Strings
-from superexp.tokenizer.kinds.merge_encoder import without_separators
+from superexp.engine.symbols import without_separators
 from superexp.tokenizer.kinds.model import MAX_VOCAB, AddedToken, Encoded, Model, Offsets
 from superexp.tokenizer.pretokenize.normalizers import Normalizer
 from superexp.tokenizer.pretokenize.pretokenizers import PreTokenizer

@@ -71,7 +71,6 @@ class ShortTextEncoder:
     def __init__(self, scanner: Scanner, ranks: Ranks, byte_ids: Array, names: Array, caches: CachingEncoder) -> None:
         self._tables, self._caches = (scanner, ranks, byte_ids, names), caches
         self._idle: list[_Desk] = []
-        self._kernel: Callable[..., int] | None = None
 
     def _desk(self, old: PieceCache | None) -> _Desk:
         room, cache = SHORT_BYTES + BLOCK_BYTES, self._caches.with_room(old, 2 * SHORT_BYTES, 16 * SHORT_BYTES)
@@ -81,8 +80,7 @@ class ShortTextEncoder:
             pieces.data, pieces.offsets, cuts, new_group(), numbers, np.zeros(room, bool), symbols, new_scratch()
         )
         arguments = *self._tables, cache.pieces.table, cache.spellings, scratch
-        self._kernel = self._kernel or bound(_encode, *arguments, 0)
-        return data.data, partial(self._kernel, *arguments), symbols.data, cache
+        return data.data, partial(bound(_encode, *arguments, 0), *arguments), symbols.data, cache
 
     def encode(self, text: bytes) -> list[int]:
         """The ids of a text of at most SHORT_BYTES."""
